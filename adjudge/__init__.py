@@ -1,0 +1,69 @@
+"""Small typed decisions for agent systems: compile offline, load in production, evaluate anywhere."""
+
+from __future__ import annotations
+
+import importlib
+from typing import TYPE_CHECKING, Any
+
+from adjudge.errors import AdjudgeError, InputError, ModelError, ProgramError, UndecidedError
+
+if TYPE_CHECKING:
+    from adjudge.modules.choose import Choose
+    from adjudge.modules.decide import Decide
+    from adjudge.modules.decision import Decision
+    from adjudge.modules.fill import Fill
+    from adjudge.modules.loading import load
+    from adjudge.modules.protocol import achoose_type, afill, choose_type, fill
+    from adjudge.modules.result import Result
+    from adjudge.optimize.compiling import acompile, compile
+    from adjudge.optimize.evaluation import aevaluate, evaluate
+    from adjudge.optimize.report import Report
+
+# Names are imported on first use, so that production never loads the code for compiling.
+_HOMES = {
+    "modules.choose": ["Choose"],
+    "modules.decide": ["Decide"],
+    "modules.decision": ["Decision"],
+    "modules.fill": ["Fill"],
+    "modules.loading": ["load"],
+    "modules.protocol": ["achoose_type", "afill", "choose_type", "fill"],
+    "modules.result": ["Result"],
+    "optimize.compiling": ["acompile", "compile"],
+    "optimize.evaluation": ["aevaluate", "evaluate"],
+    "optimize.report": ["Report"],
+}
+
+__all__ = [
+    "AdjudgeError",
+    "Choose",
+    "Decide",
+    "Decision",
+    "Fill",
+    "InputError",
+    "ModelError",
+    "ProgramError",
+    "Report",
+    "Result",
+    "UndecidedError",
+    "achoose_type",
+    "acompile",
+    "aevaluate",
+    "afill",
+    "choose_type",
+    "compile",
+    "evaluate",
+    "fill",
+    "load",
+]
+
+
+def __getattr__(name: str) -> Any:
+    for module, names in _HOMES.items():
+        if name in names:
+            value = globals()[name] = getattr(importlib.import_module(f"adjudge.{module}"), name)
+            return value
+    raise AttributeError(f"module 'adjudge' has no attribute {name!r}")
+
+
+def __dir__() -> list[str]:
+    return list(__all__)

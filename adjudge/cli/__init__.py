@@ -1,0 +1,37 @@
+"""The `adjudge` command."""
+
+from __future__ import annotations
+
+import argparse
+import importlib.metadata
+import os
+import sys
+from collections.abc import Sequence
+
+from adjudge.cli import compile_command, eval_command, run_command
+from adjudge.errors import AdjudgeError
+
+_COMMANDS = (run_command, compile_command, eval_command)
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    parser = argparse.ArgumentParser(
+        prog="adjudge", description="Small typed decisions: compile offline, run in production, evaluate."
+    )
+    parser.add_argument("--version", action="version", version=importlib.metadata.version("adjudge"))
+    commands = parser.add_subparsers(required=True, metavar="COMMAND")
+    for command in _COMMANDS:
+        command.add_to(commands)
+    options = parser.parse_args(arguments)
+    try:
+        return int(options.handler(options))
+    except AdjudgeError as error:
+        print(f"adjudge: {error}", file=sys.stderr)
+        return 2
+    except KeyboardInterrupt:
+        print("adjudge: interrupted", file=sys.stderr)
+        return 130
+    except BrokenPipeError:
+        # Otherwise Python complains once more as it flushes at exit.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 141

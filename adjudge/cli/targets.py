@@ -1,0 +1,121 @@
+"""The options that commands share, and the decision that a TARGET names."""
+
+from __future__ import annotations
+
+import argparse
+import importlib
+import importlib.resources
+import os
+import re
+import sys
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from adjudge.errors import InputError
+from adjudge.rows import read_types
+
+if TYPE_CHECKING:
+    from adjudge.modules.decision import Decision
+
+_IMPORT_PATH = re.compile(r"[\w.]+:\w+")
+TARGET_HELP = "a decision (choose, fill, decide), a compiled program's folder, or your own as module:attr"
+
+
+def add_model_options(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--lm",
+        help="local (the default), local:REPO_OR_GGUF, a DSPy model such as openai/gpt-5-mini, or none",
+    )
+    parser.add_argument("--api-base", metavar="URL", help="where the model is served")
+    parser.add_argument(
+        "--deadline",
+        type=float,
+        metavar="SECONDS",
+        help="for each decision (default: 30, or 120 on the local model)",
+    )
+
+
+def add_shared_options(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--types", metavar="FILE", help="JSON Schemas by name, or module:attr for pydantic classes"
+    )
+    parser.add_argument(
+        "--decision", metavar="MODULE:ATTR", help="your own decision, if a program was compiled from one"
+    )
+    add_model_options(parser)
+
+
+def model_options(options: argparse.Namespace) -> dict[str, Any]:
+    return {"lm": options.lm, "api_base": options.api_base, "deadline": options.deadline}
+
+
+def import_object(path: str) -> Any:
+    if not _IMPORT_PATH.fullmatch(path):
+        raise InputError(f"{path!r} is not of the form module:attr")
+    module, _, attribute = path.partition(":")
+    if os.getcwd() not in sys.path:
+        sys.path.append(os.getcwd())
+    try:
+        return getattr(importlib.import_module(module.removesuffix(".py")), attribute)
+    except Exception as error:
+        raise InputError(f"cannot import {path}: {type(error).__name__}: {error}") from error
+
+
+def _types(name: str | None) -> Any:
+    if name is None:
+        return None
+    if _IMPORT_PATH.fullmatch(name) and not Path(name).exists():
+        found = import_object(name)
+        return [found] if isinstance(found, type) else found
+    return read_types(Path(data_path(name)))
+
+
+def _own_decision(path: str) -> Decision[Any]:
+    from adjudge.modules.decision import Decision
+
+    found = import_object(path)
+    if isinstance(found, type) and issubclass(found, Decision):
+        found = found()  # type: ignore[call-arg]
+    if not isinstance(found, Decision):
+        raise InputError(f"{path} is not an adjudge.Decision, but {type(found).__name__}")
+    return found
+
+
+def open_target(target: str, options: argparse.Namespace) -> Decision[Any]:
+    from adjudge.modules.case import did_you_mean
+    from adjudge.modules.catalog import BUILT_IN
+    from adjudge.modules.loading import load
+    from adjudge.modules.program_folder import MANIFEST
+    from adjudge.modules.typed import TypedDecision
+    from adjudge.modules.types import TypeSet
+
+    types = _types(options.types)
+    if target in BUILT_IN:
+        if (Path(target) / MANIFEST).exists():
+            raise InputError(
+                f"{target} names a decision and a program's folder. For the program, write ./{target}"
+            )
+        decision = BUILT_IN[target]()
+    elif Path(target).exists() or os.sep in target:
+        own = _own_decision(options.decision) if options.decision else None
+        return load(target, types=types, decision=own, **model_options(options))
+    elif _IMPORT_PATH.fullmatch(target):
+        decision = _own_decision(target)
+    else:
+        raise InputError(f"{target!r} is neither a decision nor a folder. {did_you_mean(target, BUILT_IN)}")
+    if types is not None:
+        if not isinstance(decision, TypedDecision):
+            raise InputError(f"{target} takes no --types")
+        decision.types = TypeSet.of(types)
+    decision.configure(**model_options(options))
+    return decision
+
+
+def data_path(name: str) -> str:
+    """`data/...` finds the shipped example sets from any folder, unless that path exists here."""
+    path = Path(name)
+    if not path.exists() and path.parts[:1] == ("data",) and not Path(*path.parts[:2]).exists():
+        shipped = Path(str(importlib.resources.files("adjudge.data"))).joinpath(*path.parts[1:])
+        if shipped.exists():
+            return str(shipped)
+    return name

@@ -1,0 +1,64 @@
+"""Turn what a caller passes as `lm` into a DSPy LM."""
+
+from __future__ import annotations
+
+import functools
+import os
+from typing import Any
+
+import dspy
+
+from adjudge.errors import InputError
+
+NO_MODEL = "none"
+_LOCAL_DEADLINE, _HOSTED_DEADLINE = 120.0, 30.0
+
+
+def resolve_lm(lm: Any, api_base: str | None = None) -> dspy.BaseLM | None:
+    """`lm` is a DSPy LM, `local`, `local:REPO_OR_GGUF`, a DSPy model string, or `none`."""
+    if not isinstance(lm, str | dspy.BaseLM) or not lm:
+        raise InputError(f"lm must be a dspy.LM or a model's name, such as 'local', not {lm!r}")
+    if api_base and (not isinstance(lm, str) or lm == NO_MODEL or lm.partition(":")[0] == "local"):
+        raise InputError("api_base needs lm to be the name of a served model, such as 'openai/NAME'")
+    if not isinstance(lm, str):
+        return lm
+    if lm == NO_MODEL:
+        return None
+    kind, _, name = lm.partition(":")
+    if kind == "local":
+        return _local_lm(name)
+    # Otherwise DSPy and litellm fetch price lists from GitHub on their first call.
+    os.environ.setdefault("LITELLM_LOCAL_MODEL_COST_MAP", "True")
+    os.environ.setdefault("LITELLM_LOCAL_ANTHROPIC_BETA_HEADERS", "True")
+    return dspy.LM(lm, cache=False, num_retries=0, **({"api_base": api_base} if api_base else {}))
+
+
+@functools.cache
+def _local_lm(name: str) -> dspy.BaseLM:
+    from adjudge.local.engine import DEFAULT_MODEL, shared_engine
+
+    name = name or DEFAULT_MODEL
+    return dspy.BaseLM(f"local:{name}", engine=shared_engine(name), cache=False, num_retries=0)
+
+
+def is_local(lm: dspy.BaseLM) -> bool:
+    return bool(lm.model.startswith("local:"))
+
+
+def default_deadline(lm: dspy.BaseLM) -> float:
+    return _LOCAL_DEADLINE if is_local(lm) else _HOSTED_DEADLINE
+
+
+class ModelSetting:
+    """A decision's `lm` argument. Optimizers copy decisions freely, and must not copy a model."""
+
+    def __init__(self, lm: Any = None, api_base: str | None = None) -> None:
+        self._named = lm is not None or api_base is not None
+        self._lm = resolve_lm("local" if lm is None else lm, api_base) if self._named else None
+
+    def __deepcopy__(self, memo: dict[int, Any]) -> ModelSetting:
+        return self
+
+    def current(self) -> dspy.BaseLM | None:
+        """The named model, else the one configured in DSPy, else the local one."""
+        return self._lm if self._named else resolve_lm(dspy.settings.lm or "local")

@@ -1,0 +1,1 @@
+"""Labelled example sets, a folder each, and the programs compiled from them."""

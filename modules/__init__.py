@@ -1,0 +1,1 @@
+"""How each decision is answered: the shared path, and its rules, checks and fallback."""

@@ -1,0 +1,136 @@
+"""A DSPy adapter with lean prompts, exactly one call, and no repair of the reply."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import dspy
+from dspy.adapters.base import Prompt
+from dspy.clients.requests import build_request
+from dspy.lm15 import Message, Request, Response
+
+from adjudge.modules.checks import Rejected
+from adjudge.modules.outline import outline_value
+from adjudge.modules.question import Question
+from adjudge.modules.replies import find_object, without_thinking
+from adjudge.modules.text import quoted, shorten
+
+Feedback = list[tuple[str, str]]  # a rejected reply, and why
+
+
+def _bare_output(signature: type[dspy.Signature]) -> str | None:
+    """A lone dict output is the reply itself, which saves the model a level of nesting."""
+    (name, field), *others = signature.output_fields.items()
+    return name if not others and field.annotation == dict[str, Any] else None
+
+
+def _description(field: Any) -> str:
+    description = str(field.json_schema_extra.get("desc", ""))
+    return "" if description.startswith("${") else description
+
+
+class LeanAdapter(dspy.Adapter):
+    """Serves one attempt at one question, and keeps what came back."""
+
+    def __init__(self, question: Question, feedback: Feedback, *, local: bool) -> None:
+        super().__init__()
+        self.question, self.feedback = question, feedback
+        self._trim = question.trim if local else None
+        self.response: Response | None = None
+        self.reply = ""
+        self.answer: Any = None
+
+    def __call__(self, lm: dspy.BaseLM, lm_kwargs: dict[str, Any], *args: Any, **kwargs: Any) -> list[Any]:
+        signature, request = self._request(lm, lm_kwargs, *args, **kwargs)
+        return self._outputs(signature, lm(request, cache=False))
+
+    async def acall(self, lm: dspy.BaseLM, lm_kwargs: dict[str, Any], *args: Any, **kwargs: Any) -> list[Any]:
+        signature, request = self._request(lm, lm_kwargs, *args, **kwargs)
+        return self._outputs(signature, await lm.acall(request, cache=False))
+
+    def _request(
+        self,
+        lm: dspy.BaseLM,
+        lm_kwargs: dict[str, Any],
+        signature: type[dspy.Signature],
+        demos: Sequence[Mapping[str, Any]],
+        inputs: Mapping[str, Any],
+    ) -> tuple[type[dspy.Signature], Request]:
+        options = dict(lm_kwargs)
+        if lm.supports_response_schema:
+            wanted = {"name": "answer", "schema": self.question.schema, "strict": False}
+            options["response_format"] = {"type": "json_schema", "json_schema": wanted}
+        elif "response_format" in lm.supported_params:
+            options["response_format"] = {"type": "json_object"}
+        return signature, build_request(lm, self.format(signature, demos, inputs), options)
+
+    def format(
+        self, signature: type[dspy.Signature], demos: Sequence[Mapping[str, Any]], inputs: Mapping[str, Any]
+    ) -> Prompt:
+        bare = _bare_output(signature)
+        messages, previous = [], {}
+        for turn in [*demos, inputs]:
+            messages.append(Message.user(self._shown(signature, turn, previous)))
+            if turn is not inputs:
+                outputs = {name: turn[name] for name in signature.output_fields if name in turn}
+                messages.append(Message.assistant(quoted(outputs[bare] if bare else outputs)))
+            previous = dict(turn)
+        for reply, reason in self.feedback:
+            messages.append(Message.assistant(shorten(reply, 2000) or "(no reply)"))
+            messages.append(Message.user(f"That is wrong: {shorten(reason, 600)}. Reply again, corrected."))
+        return Prompt(tuple(messages), self._system(signature, bare))
+
+    def _system(self, signature: type[dspy.Signature], bare: str | None) -> str:
+        lines = [signature.instructions]
+        lines += [f"{n}: {_description(f)}" for n, f in signature.input_fields.items() if _description(f)]
+        if bare:
+            return "\n".join([*lines, "Reply with one JSON object."])
+        lines.append("Reply with one JSON object, with these keys:")
+        lines += [f"- {name}: {self._output(name, field)}" for name, field in signature.output_fields.items()]
+        return "\n".join(lines)
+
+    def _output(self, name: str, field: Any) -> str:
+        if field.annotation is str:
+            return _description(field) or "string"
+        kind = outline_value(self.question.schema["properties"][name], self.question.schema)
+        return f"{_description(field)} ({kind})" if _description(field) else kind
+
+    def _shown(
+        self, signature: type[dspy.Signature], turn: Mapping[str, Any], previous: Mapping[str, Any]
+    ) -> str:
+        lines = []
+        for name in signature.input_fields:
+            value, label = turn.get(name), name.replace("_", " ").capitalize()
+            if name in self.question.setting:
+                if value != previous.get(name):
+                    lines.append(f"{label}:\n{value}\n")
+            elif value is not None:
+                lines.append(f"{label}: {quoted(value)}")
+        return "\n".join(lines) or "Answer."
+
+    def _outputs(self, signature: type[dspy.Signature], response: Response) -> list[dict[str, Any]]:
+        self.response = response
+        parts = response.message.parts
+        self.reply = "".join(
+            part.text if part.type == "text" else quoted(part.value)
+            for part in parts
+            if part.type in ("text", "data")
+        )
+        if response.finish_reason == "content_filter" or any(part.type == "refusal" for part in parts):
+            raise Rejected("not_refused", "the model refused to answer")
+        if response.finish_reason != "stop":
+            raise Rejected("complete", "the reply was cut off, so keep it shorter")
+        return [self.parse(signature, self.reply)]
+
+    def parse(self, signature: type[dspy.Signature], completion: str) -> dict[str, Any]:
+        text = without_thinking(completion)
+        if not text:
+            raise Rejected("parses", "the reply is empty")
+        found = find_object(text)
+        if found is None:
+            if self.question.read_text is None:
+                raise Rejected("parses", "the reply holds no JSON object")
+            found = self.question.read_text(text)
+        self.answer, outputs = self.question.read(self._trim(found) if self._trim else found)
+        return outputs

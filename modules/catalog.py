@@ -1,0 +1,13 @@
+"""The built-in decisions, by the names that the command line and saved programs use."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import Any
+
+from adjudge.modules.choose import Choose
+from adjudge.modules.decide import Decide
+from adjudge.modules.decision import Decision
+from adjudge.modules.fill import Fill
+
+BUILT_IN: dict[str, Callable[..., Decision[Any]]] = {kind.name: kind for kind in (Choose, Fill, Decide)}

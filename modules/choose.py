@@ -1,0 +1,187 @@
+"""Which of the caller's types fits the context?"""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from itertools import zip_longest
+from typing import Any
+
+from adjudge.errors import InputError
+from adjudge.modules.case import Case
+from adjudge.modules.checks import Rejected
+from adjudge.modules.compiled import Row
+from adjudge.modules.names import match_name
+from adjudge.modules.question import Asking, Question
+from adjudge.modules.text import quoted, shorten, words
+from adjudge.modules.typed import TypedDecision
+from adjudge.modules.types import TypeSet, TypeSpec
+from adjudge.signatures.choose import STARTER_DEMOS, ChooseType
+
+NONE_LABEL = "(none)"
+_LISTED_WHOLE = 24
+_SHORTLIST = 12
+_VOTING_ROWS = 40
+_WAYS_TO_SAY_NONE = {"none", "null", "none of these", "none of the above", "none of them"}
+
+
+@dataclass
+class ChoiceCase(Case):
+    types: TypeSet
+    allow_none: bool
+
+    @property
+    def none_name(self) -> str:
+        """What "none of these" is called in the prompt; a type may be called `None` too."""
+        name = "none"
+        while any(name == taken.casefold() for taken in self.types):
+            name += "_of_these"
+        return name
+
+    def options(self, names: Sequence[str], with_none: bool, described: bool = True) -> str:
+        lines = [self.types[name].heading if described else name for name in names]
+        if with_none:
+            lines.append(f"{self.none_name}: No other option fits.")
+        return "\n".join(f"- {line}" for line in lines)
+
+
+class Choose(TypedDecision[Any]):
+    """`Choose(types)(context=...)` gives one of the types: its class if it has one, else its name.
+
+    With `allow_none`, the value None means "none of these". It is on by default once the decision
+    is compiled from rows that expect null.
+    """
+
+    name = "choose"
+
+    def __init__(self, types: Any = None, *, allow_none: bool | None = None, **options: Any) -> None:
+        super().__init__(ChooseType, types, **options)
+        self.allow_none = allow_none
+
+    @property
+    def input_names(self) -> tuple[str, ...]:
+        return ("context", "types", "allow_none")
+
+    def settings(self) -> dict[str, Any]:
+        return {**super().settings(), "allow_none": self.allow_none}
+
+    def adapt_to(self, rows: Sequence[Row]) -> None:
+        if self.allow_none is None and any(row.get("expected", "") is None for row in rows):
+            self.allow_none = True
+
+    def prepare(self, inputs: dict[str, Any]) -> ChoiceCase:
+        allow_none = inputs.get("allow_none")
+        if not isinstance(allow_none, bool | None):
+            raise InputError(f"allow_none must be true or false, not {shorten(quoted(allow_none))}")
+        allowed = bool(self.allow_none if allow_none is None else allow_none)
+        return ChoiceCase(inputs, self.text_of_row(inputs), self.types_for(inputs), allowed)
+
+    def ask(self, case: ChoiceCase) -> Asking[Any]:
+        chosen = yield from self.ask_type(case)
+        return chosen and chosen.given
+
+    def from_caller(self, case: ChoiceCase, value: Any) -> Any:
+        return None if value is None else case.types.find(value).given
+
+    def to_plain(self, case: ChoiceCase, value: Any) -> Any:
+        return None if value is None else case.types.find(value).name
+
+    def read_expected(self, case: ChoiceCase, expected: Any) -> Any:
+        return Choose.to_plain(self, case, expected)
+
+    def label_of(self, case: ChoiceCase, value: Any) -> str:
+        return self.type_name(value) or NONE_LABEL
+
+    def type_name(self, value: Any) -> str | None:
+        """The name of the type in a JSON value."""
+        return value  # type: ignore[no-any-return]
+
+    def ask_type(self, case: ChoiceCase) -> Asking[TypeSpec | None]:
+        names = list(case.types)
+        if len(names) == 1 and not case.allow_none:
+            return case.types[names[0]]
+        chosen: TypeSpec | None
+        if len(names) > _LISTED_WHOLE and (likely := self.shortlist(case)):
+            # A shortlist can miss, so the model may turn it down and then sees the other names.
+            if chosen := (yield self._question(case, likely, with_none=True)):
+                return chosen
+            names = names if not case.allow_none else [name for name in names if name not in likely]
+        chosen = yield self._question(case, names, case.allow_none)
+        return chosen
+
+    def shortlist(self, case: ChoiceCase) -> list[str]:
+        """Types of the most similar compiled rows, in turn with types whose own words are similar."""
+        names = list(case.types)
+        by_words = [names[position] for position in case.types.index.nearest(case.text, _SHORTLIST)]
+        similar = self.compiled.bank.nearest(case.text, self.text_of_row, _VOTING_ROWS)
+        by_rows = dict.fromkeys(self.type_name(row["expected"]) for row in similar)
+        merged = dict.fromkeys(name for pair in zip_longest(by_rows, by_words) for name in pair)
+        return [name for name in merged if name is not None and name in case.types][:_SHORTLIST]
+
+    def _question(self, case: ChoiceCase, names: list[str], with_none: bool) -> Question:
+        options = case.options(names, with_none, described=len(names) <= _LISTED_WHOLE)
+        offered = [*names, case.none_name] if with_none else names
+
+        def read(reply: dict[str, Any]) -> tuple[TypeSpec | None, dict[str, Any]]:
+            name = _read_choice(reply, case, with_none)
+            return case.types[name] if name else None, {"choice": name or case.none_name}
+
+        demos = [
+            self._demo(demo, case, offered, options)
+            for demo in [*self.predict.demos, *self.example_rows(case)]
+        ]
+        return Question(
+            self.predict,
+            {"options": options, "context": case.inputs["context"]},
+            {
+                "type": "object",
+                "properties": {"choice": {"type": "string", "enum": offered}},
+                "required": ["choice"],
+                "additionalProperties": False,
+            },
+            read,
+            # Demos that share this call's options go last, so that the options are listed once.
+            sorted(demos, key=lambda demo: demo["options"] == options) or STARTER_DEMOS,
+            setting=("options",),
+            read_text=lambda text: {"choice": text},
+        )
+
+    def with_types(self, row: Mapping[str, Any], case: ChoiceCase) -> Mapping[str, Any]:
+        return row if self.types or "types" in row else {**row, "types": case.types}
+
+    def _demo(self, demo: Mapping[str, Any], case: ChoiceCase, offered: list[str], options: str) -> Row:
+        """A labelled row or a traced call as a demo, under this call's options where its answer is one."""
+        if "options" in demo:
+            choice, own_options = demo["choice"], demo["options"]
+            was_all_types = all(f"- {case.types[name].heading}" in own_options for name in case.types)
+            fits = choice in offered and (choice != case.none_name or was_all_types)
+            return {"options": options if fits else own_options, "context": demo["context"], "choice": choice}
+        own, expected = self.labelled(self.with_types(demo, case))
+        name = self.type_name(expected)
+        if name in offered or (
+            name is None and case.none_name in offered and own.types.keys() >= case.types.keys()
+        ):
+            return {"options": options, "context": demo["context"], "choice": name or case.none_name}
+        names = list(own.types)
+        if len(names) > _LISTED_WHOLE:
+            names = sorted({*names[:2], *([name] if name else [])})
+        own_options = own.options(names, own.allow_none or name is None)
+        return {"options": own_options, "context": demo["context"], "choice": name or own.none_name}
+
+
+def _read_choice(reply: dict[str, Any], case: ChoiceCase, with_none: bool) -> str | None:
+    if "choice" not in reply and len(reply) != 1:
+        raise Rejected("parses", 'the reply needs the key "choice"')
+    written = reply["choice"] if "choice" in reply else next(iter(reply.values()))
+    if isinstance(written, int) and not isinstance(written, bool) and str(written) in case.types:
+        return str(written)
+    if isinstance(written, str):
+        said_none = written == case.none_name or " ".join(words(written)) in _WAYS_TO_SAY_NONE
+        name = match_name(written, list(case.types))
+        if name and (not said_none or words(name) == words(written)):
+            return name
+        if said_none and with_none:
+            return None
+    elif written is None and with_none and "choice" in reply:
+        return None
+    raise Rejected("known_type", f"{shorten(quoted(written), 80)} is not the name of exactly one option")

@@ -1,0 +1,115 @@
+"""Choose a type, then fill it."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from typing import Any
+
+import pydantic
+
+from adjudge.errors import InputError
+from adjudge.modules.case import NO_ANSWER
+from adjudge.modules.choose import ChoiceCase, Choose
+from adjudge.modules.compiled import Row
+from adjudge.modules.filling import ask_fields, defaults, fill_demo, typed_fields
+from adjudge.modules.form import Form
+from adjudge.modules.question import Asking
+from adjudge.modules.text import quoted, shorten
+from adjudge.signatures.fill import FillFields
+
+
+@dataclass
+class DecideCase(ChoiceCase):
+    chosen: Form | None = None
+
+    def form(self, item: Any) -> Form:
+        return Form(self.types.find(item), self.inputs["context"])
+
+
+def _value(form: Form, filled: Any) -> Any:
+    return filled if form.spec.cls else {"type": form.spec.name, "fields": filled}
+
+
+class Decide(Choose):
+    """`Decide(types)(context=...)` gives an instance of one of the types, or None with `allow_none`.
+
+    For a type given as a JSON Schema the value is `{"type": name, "fields": {...}}`.
+    """
+
+    name = "decide"
+    calls_per_answer = 2
+
+    def __init__(self, types: Any = None, *, allow_none: bool | None = None, **options: Any) -> None:
+        super().__init__(types, allow_none=allow_none, **options)
+        self.fill = self.declare("fill", FillFields)
+
+    def prepare(self, inputs: dict[str, Any]) -> DecideCase:
+        return DecideCase(**vars(super().prepare(inputs)))
+
+    def type_name(self, value: Any) -> str | None:
+        return None if value is None else str(value["type"])
+
+    def group_of(self, row: Row) -> str | None:
+        return self.type_name(row["expected"])
+
+    def ask(self, case: DecideCase) -> Asking[Any]:  # type: ignore[override]
+        spec = yield from self.ask_type(case)
+        if spec is None:
+            return None
+        form = case.chosen = case.form(spec.name)
+        return _value(
+            form, (yield from ask_fields(self.fill, form, case.inputs, self._fill_demos(case, form)))
+        )
+
+    def _fill_demos(self, case: DecideCase, form: Form) -> Iterator[Row]:
+        for demo in [*self.fill.demos, *self.example_rows(case, form.spec.name)]:
+            if "target" in demo:
+                yield dict(demo)
+                continue
+            own, expected = self.labelled(self.with_types(demo, case))
+            if expected is not None:
+                yield fill_demo(own.form(expected["type"]), own.inputs, expected["fields"])
+
+    def static_answer(self, case: DecideCase) -> Any:
+        if case.chosen is None or (filled := defaults(case.chosen)) is NO_ANSWER:
+            return NO_ANSWER
+        return _value(case.chosen, filled)
+
+    def _parts(self, case: Any, value: Any) -> tuple[Form, Any]:
+        if isinstance(value, pydantic.BaseModel):
+            return case.form(type(value)), value
+        if not isinstance(value, Mapping) or "type" not in value or set(value) - {"type", "fields"}:
+            raise InputError(f'expected {{"type": ..., "fields": ...}} or null, not {shorten(quoted(value))}')
+        return case.form(value["type"]), value.get("fields", {})
+
+    def from_caller(self, case: ChoiceCase, value: Any) -> Any:
+        if value is None:
+            return None
+        form, fields = self._parts(case, value)
+        return _value(form, typed_fields(form, fields, "the rule's or fallback's value"))
+
+    def to_plain(self, case: ChoiceCase, value: Any) -> Any:
+        if value is None:
+            return None
+        form, fields = self._parts(case, value)
+        return {"type": form.spec.name, "fields": form.to_plain(fields)}
+
+    def read_expected(self, case: ChoiceCase, expected: Any) -> Any:
+        if expected is None:
+            return None
+        form, fields = self._parts(case, expected)
+        return {
+            "type": form.spec.name,
+            "fields": form.as_labelled(fields, typed_fields(form, fields, "expected")),
+        }
+
+    def is_right(self, case: DecideCase, expected: Any, value: Any) -> bool:
+        same_type = self.type_name(expected) == self.type_name(value)
+        return same_type and self.fields_of(case, expected) == self.fields_of(case, value)
+
+    def fields_of(self, case: DecideCase, value: Any) -> dict[str, Any]:
+        if value is None:
+            return {}
+        form, fields = self._parts(case, value)
+        return {f"{form.spec.name}.{k}": v for k, v in form.comparable(fields).items() if k not in form.known}

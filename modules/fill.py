@@ -1,0 +1,99 @@
+"""What goes in a type's fields?"""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from adjudge.errors import InputError
+from adjudge.modules.case import Case
+from adjudge.modules.compiled import Row
+from adjudge.modules.filling import ask_fields, defaults, fill_demo, typed_fields
+from adjudge.modules.form import Form
+from adjudge.modules.question import Asking
+from adjudge.modules.typed import TypedDecision
+from adjudge.modules.types import TypeSpec, read_type
+from adjudge.signatures.fill import FillFields
+
+
+@dataclass
+class FillCase(Case):
+    form: Form
+
+
+class Fill(TypedDecision[Any]):
+    """`Fill()(context=..., type=Ticket)` gives a `Ticket`, or a dict if the type is a JSON Schema.
+
+    `type` may also be the name of one of `types`, and may be left out if there is only one.
+    """
+
+    name = "fill"
+
+    def __init__(self, types: Any = None, **options: Any) -> None:
+        super().__init__(FillFields, [types] if isinstance(types, type) else types, **options)
+
+    @property
+    def input_names(self) -> tuple[str, ...]:
+        return ("context", "type", "types", "instruction")
+
+    def prepare(self, inputs: dict[str, Any]) -> FillCase:
+        if not isinstance(inputs.get("instruction"), str | None):
+            raise InputError("instruction must be text")
+        text = self.text_of_row(inputs)
+        return FillCase(inputs, text, Form(self._target(inputs), inputs["context"]))
+
+    def _target(self, inputs: Mapping[str, Any]) -> TypeSpec:
+        target = inputs.get("type")
+        if isinstance(target, type):
+            own = [spec for spec in (self.types or {}).values() if spec.cls is target]
+            return own[0] if own else read_type(target)
+        if isinstance(target, Mapping):
+            return read_type(target, target.get("title") or "Answer")
+        types = self.types_for(inputs)
+        if target is None and len(types) > 1:
+            raise InputError(f"`type` is missing: say which of the {len(types)} types to fill")
+        return types.find(next(iter(types)) if target is None else target)
+
+    def plain_row(self, row: Row) -> Row:
+        if "expected" in row:
+            spec = self._target(row)
+            is_programs_own = self.types is not None and self.types.get(spec.name) is spec
+            row = {**row, "type": spec.name, "types": None if is_programs_own else {spec.name: spec}}
+        return super().plain_row({key: value for key, value in row.items() if key != "types" or value})
+
+    def group_of(self, row: Row) -> str:
+        return self._target(row).name
+
+    def ask(self, case: FillCase) -> Asking[Any]:
+        return (yield from ask_fields(self.predict, case.form, case.inputs, self._demos(case)))
+
+    def _demos(self, case: FillCase) -> Iterator[Row]:
+        for demo in [*self.predict.demos, *self.example_rows(case, case.form.spec.name)]:
+            if "target" in demo:
+                yield dict(demo)
+            else:
+                own, expected = self.labelled(demo)
+                yield fill_demo(own.form, own.inputs, expected)
+
+    def static_answer(self, case: FillCase) -> Any:
+        return defaults(case.form)
+
+    def from_caller(self, case: FillCase, value: Any) -> Any:
+        return None if value is None else typed_fields(case.form, value, "the rule's or fallback's value")
+
+    def to_plain(self, case: FillCase, value: Any) -> Any:
+        return case.form.to_plain(value)
+
+    def read_expected(self, case: FillCase, expected: Any) -> Any:
+        return case.form.as_labelled(expected, typed_fields(case.form, expected, "expected"))
+
+    def is_right(self, case: FillCase, expected: Any, value: Any) -> bool:
+        return value is not None and case.form.comparable(expected) == case.form.comparable(value)
+
+    def label_of(self, case: FillCase, value: Any) -> None:
+        return None
+
+    def fields_of(self, case: FillCase, value: Any) -> dict[str, Any]:
+        fields = {} if value is None else case.form.comparable(value)
+        return {f"{case.form.spec.name}.{k}": v for k, v in fields.items() if k not in case.form.known}

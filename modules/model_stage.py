@@ -1,0 +1,168 @@
+"""The model stage: ask, check, feed failures back, all under one deadline and one cap on calls."""
+
+from __future__ import annotations
+
+import asyncio
+import contextvars
+import logging
+import math
+import time
+from collections import defaultdict
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from typing import Any, TypeVar
+
+import dspy
+
+from adjudge.deadline import Deadline, current_deadline
+from adjudge.errors import ModelError
+from adjudge.models import default_deadline, is_local
+from adjudge.modules.adapter import Feedback, LeanAdapter
+from adjudge.modules.checks import Rejected
+from adjudge.modules.question import Asking, Question
+from adjudge.modules.steps import Step, Steps
+from adjudge.modules.text import one_line, quoted, shorten
+
+T = TypeVar("T")
+logger = logging.getLogger("adjudge")
+_FIRST_BACKOFF_SECONDS = 0.25
+
+
+class GaveUp(Exception):
+    """The model stage has no answer. `reason` is None when there is no model to ask."""
+
+    def __init__(self, reason: str | None, *, model_failed: bool = False) -> None:
+        super().__init__(reason)
+        self.reason, self.model_failed = reason, model_failed
+
+
+class ModelStage:
+    """The state of one decision's dealings with the model."""
+
+    def __init__(self, lm: Callable[[], dspy.BaseLM | None], seconds: float | None, max_calls: int) -> None:
+        self._lm, self._seconds, self._max_calls = lm, seconds, max_calls
+        self._deadline: Deadline | None = None
+        self._feedback: dict[tuple[int, str], Feedback] = defaultdict(list)
+        self._accepted: list[tuple[LeanAdapter, list[Any]]] = []
+        self.started = time.monotonic()
+        self.calls = 0
+        self.rejections: list[Rejected] = []
+
+    @property
+    def probabilities(self) -> dict[str, float]:
+        """Token probabilities of the last choice, from an engine that has them."""
+        found = [
+            (adapter.response.provider_data or {}).get("choice_probabilities")
+            for adapter, _ in self._accepted
+            if adapter.response
+        ]
+        return next((dict(each) for each in reversed(found) if each), {})
+
+    def answer(self, ask: Callable[[], Asking[T]], check: Callable[[T], None]) -> Steps[T]:
+        while True:
+            self._accepted = []
+            asking = ask()
+            try:
+                question = next(asking)
+                while True:
+                    question = asking.send((yield from self._settle(question)))
+            except StopIteration as finished:
+                value: T = finished.value
+            try:
+                check(value)
+            except Rejected as rejection:
+                self.rejections.append(rejection)
+                if not self._accepted:
+                    raise GaveUp(f"the only possible answer fails a check ({rejection})") from None
+                for adapter, _ in self._accepted:
+                    adapter.feedback.append((adapter.reply, rejection.message))
+            else:
+                self._trace_accepted()
+                return value
+
+    def _settle(self, question: Question) -> Steps[Any]:
+        lm = question.predictor.lm or self._lm()
+        if lm is None:
+            raise GaveUp(None)
+        deadline = yield from self._start(lm)
+        feedback = self._feedback[id(question.predictor), quoted(question.inputs)]
+        while True:
+            if self.calls >= self._max_calls:
+                last = f"; the last failed check was {self.rejections[-1]}" if self.rejections else ""
+                raise GaveUp(shorten(f"no accepted answer in {self.calls} model calls{last}", 600))
+            adapter = LeanAdapter(question, feedback, local=is_local(lm))
+            trace: list[Any] = []
+            try:
+                deadline.check()
+                self.calls += 1
+                yield _call(lm, adapter, trace, deadline)
+            except Rejected as rejection:
+                self.rejections.append(rejection)
+                feedback.append((adapter.reply, rejection.message))
+            except (dspy.LMError, TimeoutError, OSError) as error:
+                yield self._wait_to_retry(lm, error, deadline)
+            else:
+                self._accepted.append((adapter, trace))
+                return adapter.answer
+
+    def _start(self, lm: dspy.BaseLM) -> Steps[Deadline]:
+        if not getattr(lm.engine, "loaded", True):
+            began = time.monotonic()
+            try:
+                yield Step(lm.engine.load)
+            except ModelError as error:
+                raise GaveUp(str(error), model_failed=True) from None
+            self.started += time.monotonic() - began  # Downloading and loading are not deciding.
+        if self._deadline is None:
+            self._deadline = Deadline(self._seconds or default_deadline(lm), self.started)
+        return self._deadline
+
+    def _wait_to_retry(self, lm: dspy.BaseLM, error: Exception, deadline: Deadline) -> Step:
+        if not deadline.remaining:
+            raise GaveUp(f"the deadline of {deadline.seconds:g} s passed", model_failed=True)
+        pause = getattr(error, "retry_after", None) or _FIRST_BACKOFF_SECONDS * 2 ** (self.calls - 1)
+        if dspy.is_retryable_lm_error(error) and self.calls < self._max_calls and pause < deadline.remaining:
+            return Step(lambda: time.sleep(pause), lambda: asyncio.sleep(pause))
+        reason = shorten(one_line(f"{type(error).__name__}: {error}"), 600)
+        raise GaveUp(reason, model_failed=not isinstance(error, dspy.ContextWindowExceededError))
+
+    def _trace_accepted(self) -> None:
+        """Optimizers make demos from the trace, so it gets no rejected attempt.
+
+        DSPy's process-wide trace is left alone: nobody asked for it, and it would hold 10,000 prompts.
+        """
+        trace = dspy.settings.trace
+        if trace is not None and trace is not contextvars.Context().run(lambda: dspy.settings.trace):
+            trace.extend(step for _, steps in self._accepted for step in steps)
+
+
+def _call(lm: dspy.BaseLM, adapter: LeanAdapter, trace: list[Any], deadline: Deadline) -> Step:
+    question = adapter.question
+    has_async_engine = isinstance(lm.engine, str) or lm.async_engine is not None
+    # Retries are ours to count, and an abandoned connection must end by itself.
+    limits: dict[str, Any] = {"num_retries": 0}
+    if isinstance(lm.engine, str) and not lm.kwargs.get("timeout"):
+        limits["timeout"] = math.ceil(deadline.seconds) + 1
+    arguments = {**question.inputs, "demos": question.demos, "lm": lm.copy(**limits)}
+
+    def run() -> None:
+        with _scope(adapter, trace, deadline):
+            question.predictor(**arguments)
+
+    async def arun() -> None:
+        with _scope(adapter, trace, deadline):
+            await question.predictor.acall(**arguments)
+
+    return Step(run, arun if has_async_engine else None, deadline)
+
+
+@contextmanager
+def _scope(adapter: LeanAdapter, trace: list[Any], deadline: Deadline) -> Iterator[None]:
+    token = current_deadline.set(deadline)
+    try:
+        with dspy.context(
+            adapter=adapter, trace=trace, max_trace_size=1, disable_history=True, warn_on_type_mismatch=False
+        ):
+            yield
+    finally:
+        current_deadline.reset(token)

@@ -1,0 +1,32 @@
+"""One thing that a decision asks the model."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Generator, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any, TypeVar
+
+import dspy
+
+T = TypeVar("T")
+
+
+@dataclass(frozen=True)
+class Question:
+    predictor: dspy.Predict
+    inputs: dict[str, Any]
+    schema: dict[str, Any]
+    """The JSON Schema of the reply."""
+    read: Callable[[dict[str, Any]], tuple[Any, dict[str, Any]]]
+    """Reply -> the answer, and the Signature's outputs as a demo would show them. Raises `Rejected`."""
+    demos: Sequence[Mapping[str, Any]] = ()
+    setting: tuple[str, ...] = ()
+    """Inputs that we wrote and that seldom change: shown unquoted, and once for a run of demos."""
+    read_text: Callable[[str], dict[str, Any]] | None = None
+    """Understands a reply that holds no JSON."""
+    trim: Callable[[dict[str, Any]], dict[str, Any]] | None = None
+    """Applied to the local model's replies alone, before `read`."""
+
+
+Asking = Generator[Question, Any, T]
+"""A decision's model stage: it yields questions, is sent each answer, and returns the value."""

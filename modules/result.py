@@ -1,0 +1,44 @@
+"""What every decision returns."""
+
+from __future__ import annotations
+
+from typing import Any, Generic, Literal, TypeVar
+
+import dspy
+
+T = TypeVar("T")
+Source = Literal["rule", "learned", "model", "fallback"]
+
+
+class Result(dspy.Prediction, Generic[T]):
+    """A decision's value, and where it came from. With `source` None there is no answer at all."""
+
+    value: T | None
+    source: Source | None
+    certified: bool
+    confidence: float | None
+    failed_checks: list[str]
+    lm_calls: int
+    seconds: float
+    error: str | None
+
+    def __init__(self, base: Any = None, **fields: Any) -> None:
+        blank = {
+            "value": None,
+            "source": None,
+            "certified": False,
+            "confidence": None,
+            "failed_checks": [],
+            "lm_calls": 0,
+            "seconds": 0.0,
+            "error": None,
+        }
+        super().__init__(**{**blank, **dict(base or {}), **fields})
+        self._plain_value: Any = getattr(base, "_plain_value", None)
+        # The model's own probability for each choice, which `confidence` is calibrated from.
+        self._probabilities: dict[str, float] = getattr(base, "_probabilities", {})
+        self._model_failed: bool = getattr(base, "_model_failed", False)
+
+    def to_dict(self) -> dict[str, Any]:
+        """The result as JSON data, as `adjudge run` prints it."""
+        return {**dict(self.items()), "value": self._plain_value}

@@ -1,0 +1,1 @@
+"""Compiling, metrics and evaluation. Loading a program imports nothing from here."""

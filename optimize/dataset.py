@@ -1,0 +1,105 @@
+"""Labelled rows for compiling and evaluating: where they are, and that each is sound."""
+
+from __future__ import annotations
+
+import hashlib
+import json
+import os
+import random
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+from adjudge.errors import InputError
+from adjudge.modules.compiled import Row
+from adjudge.modules.decision import Decision
+from adjudge.modules.text import words
+from adjudge.modules.typed import TypedDecision
+from adjudge.modules.types import TypeSet
+from adjudge.rows import PlacedRow, read_rows, read_types
+
+
+def _is_folder(data: Any) -> bool:
+    return isinstance(data, str | os.PathLike) and Path(data).is_dir()
+
+
+def split_of(data: Any, name: str) -> Any:
+    """A folder's `name` split, or None if it has none; any other data as it is."""
+    if not _is_folder(data):
+        return data
+    path = Path(data) / f"{name}.jsonl"
+    return path if path.exists() else None
+
+
+def needed_split(data: Any, name: str) -> Any:
+    if (split := split_of(data, name)) is None:
+        raise InputError(f"{data} has no {name}.jsonl")
+    return split
+
+
+def dev_split(data: Any) -> Any:
+    return split_of(data, "dev") if _is_folder(data) else None
+
+
+def working_copy(decision: Decision[Any], data: Any) -> Decision[Any]:
+    """A copy that may be changed, with the data folder's `types.json` if it had no types."""
+    if not isinstance(decision, Decision):
+        raise InputError(f"expected a decision, such as adjudge.Choose(types), not {decision!r}")
+    copy: Decision[Any] = decision.deepcopy()
+    copy.callbacks = list(decision.callbacks)
+    if isinstance(copy, TypedDecision) and copy.types is None and isinstance(data, str | os.PathLike):
+        path = (Path(data) if _is_folder(data) else Path(data).parent) / "types.json"
+        if path.is_file():
+            with located(str(path)):
+                copy.types = TypeSet(read_types(path))
+    return copy
+
+
+@contextmanager
+def located(place: str) -> Iterator[None]:
+    try:
+        yield
+    except InputError as error:
+        raise InputError(str(error) if str(error).startswith(place) else f"{place}: {error}") from None
+
+
+def all_rows(source: Any) -> list[PlacedRow]:
+    rows = list(read_rows(source))
+    for row in rows:
+        if row.problem:
+            raise InputError(f"{row.place}: {row.problem}")
+    if not rows:
+        raise InputError(f"{source if isinstance(source, str | os.PathLike) else 'the data'} holds no rows")
+    return rows
+
+
+def training_rows(decision: Decision[Any], rows: Iterable[PlacedRow]) -> list[Row]:
+    """Each row as JSON data, with its inputs and `expected` alone."""
+    checked = []
+    for row in rows:
+        with located(row.place):
+            expected = row.data["expected"] if "expected" in row.data else decision.labelled(row.data)[1]
+            checked.append(decision.storable({**row.data, "expected": expected}))
+    return checked
+
+
+def input_key(decision: Decision[Any], row: Row) -> str:
+    """Equal for rows whose texts differ only in case, spacing or punctuation."""
+    return " ".join(words(decision.text_of_row(row)))
+
+
+def hold_out(
+    decision: Decision[Any], rows: Sequence[Row], count: int, seed: int
+) -> tuple[list[Row], list[Row]]:
+    """Split off about `count` rows at random. Copies of one input stay on one side."""
+    groups: dict[str, list[Row]] = {}
+    for row in rows:
+        groups.setdefault(input_key(decision, row), []).append(row)
+    shuffled = list(groups.values())
+    random.Random(seed).shuffle(shuffled)
+    return [row for group in shuffled[count:] for row in group], [group[0] for group in shuffled[:count]]
+
+
+def fingerprint(rows: Sequence[Row]) -> str:
+    return hashlib.sha256(json.dumps(rows, sort_keys=True).encode()).hexdigest()

@@ -1,0 +1,1 @@
+"""What each decision asks: Signatures and their types, with no logic."""

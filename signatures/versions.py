@@ -1,0 +1,15 @@
+"""Every released version of each built-in Signature, oldest first.
+
+A saved program names the version that it was compiled with and is loaded with that one. To improve a
+Signature, append a new class and keep the old one as it is.
+"""
+
+import dspy
+
+from adjudge.signatures.choose import ChooseType
+from adjudge.signatures.fill import FillFields
+
+VERSIONS: dict[str, list[type[dspy.Signature]]] = {
+    "choose_type": [ChooseType],
+    "fill_fields": [FillFields],
+}
