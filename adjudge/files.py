@@ -25,7 +25,7 @@ def replacing(path: Path) -> Iterator[Path]:
     scratch = path.with_name(f".{path.name}.{uuid.uuid4().hex[:8]}.partial")
     try:
         yield scratch
-        with scratch.open("r+b") as written:
+        with scratch.open("rb") as written:
             os.fsync(written.fileno())
         scratch.replace(path)
     finally:

@@ -100,11 +100,14 @@ class LeanAdapter(dspy.Adapter):
         self, signature: type[dspy.Signature], turn: Mapping[str, Any], previous: Mapping[str, Any]
     ) -> str:
         lines = []
-        for name in signature.input_fields:
+        names = list(signature.input_fields)
+        if self.question.setting_last:
+            names.sort(key=lambda name: name in self.question.setting)
+        for name in names:
             value, label = turn.get(name), name.replace("_", " ").capitalize()
             if name in self.question.setting:
-                if value != previous.get(name):
-                    lines.append(f"{label}:\n{value}\n")
+                if self.question.setting_last or value != previous.get(name):
+                    lines.append(f"{label}:\n{value}")
             elif value is not None:
                 lines.append(f"{label}: {quoted(value)}")
         return "\n".join(lines) or "Answer."

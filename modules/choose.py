@@ -143,6 +143,8 @@ class Choose(TypedDecision[Any]):
             # Demos that share this call's options go last, so that the options are listed once.
             sorted(demos, key=lambda demo: demo["options"] == options) or STARTER_DEMOS,
             setting=("options",),
+            # With no demo of these options, a small model chooses far better if it reads them last.
+            setting_last=all(demo["options"] != options for demo in demos),
             read_text=lambda text: {"choice": text},
         )
 

@@ -56,7 +56,7 @@ class Grounding:
         stems = _stems(self._stated)
         if isinstance(value, list | dict):
             return bool(stems & _stems(" ".join(map(text_of, _leaves(value)))))
-        if (closed_values(field, self._root) and not isinstance(value, int | float)) or isinstance(value, bool):
+        if isinstance(value, bool) or (isinstance(value, str) and closed_values(field, self._root)):
             return True
         if isinstance(value, int | float):
             return self._number_has_sign(value, everything)

@@ -83,9 +83,7 @@ def _take_settings(folder: Path, program: Decision[Any], settings: dict[str, Any
     _refuse_if_any(folder, "types", type_differences(saved, given.schemas()))
     added = [name for name in given if name not in saved]
     if added:
-        warnings.warn(
-            f"{folder} was compiled without {', '.join(added)}; compile again to learn them", stacklevel=3
-        )
+        warnings.warn(f"{folder} was compiled without {', '.join(added)}; compile it again", stacklevel=3)
     # In the compiled order, and described as compiled, so that the prompt is the one that was scored.
     program.types = TypeSet([given[name].described_as(saved.get(name)) for name in [*saved, *added]])
 
@@ -95,7 +93,7 @@ def _check_hooks(folder: Path, program: Decision[Any], saved: dict[str, list[str
         given = {name_of(function) for function in getattr(program.hooks, kind)}
         if missing := [name for name in saved[kind] if name not in given]:
             raise ProgramError(
-                f"{folder} was compiled with the {kind} {', '.join(missing)}, which are code and are not saved. "
+                f"{folder} was compiled with the {kind} {', '.join(missing)}, and code is not saved. "
                 f"Pass them as {kind}=[...], or the whole decision as decision= or --decision module:attr."
             )
 

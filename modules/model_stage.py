@@ -27,6 +27,9 @@ T = TypeVar("T")
 logger = logging.getLogger("adjudge")
 _FIRST_BACKOFF_SECONDS = 0.25
 
+# DSPy warns on the terminal of a truncated reply. Within a decision, that is in the result instead.
+logging.getLogger("dspy.clients.lm").addFilter(lambda record: current_deadline.get() is None)
+
 
 class GaveUp(Exception):
     """The model stage has no answer. `reason` is None when there is no model to ask."""

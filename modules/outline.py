@@ -23,13 +23,16 @@ _CONSTRAINTS = {
 
 
 def outline_object(heading: str, schema: Schema) -> str:
-    """The heading, then a line for each field."""
+    """The heading, then a line for each field. A field with no stated type is text."""
     required = schema.get("required", ())
     lines = [heading]
     for name, field in schema.get("properties", {}).items():
         kind = outline_value(field, schema, optional=name not in required)
         note = _description(resolve(field, schema))
-        lines.append(f"- {name} ({kind}{'' if name in required else ', optional'}){note and ': ' + note}")
+        marks = ", ".join(
+            [*([] if kind == "string" else [kind]), *([] if name in required else ["optional"])]
+        )
+        lines.append(f"{name}{marks and f' ({marks})'}{note and ': ' + note}")
     if len(lines) == 1:
         lines.append(outline_value(schema, schema))
     return "\n".join(lines)

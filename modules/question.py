@@ -22,6 +22,8 @@ class Question:
     demos: Sequence[Mapping[str, Any]] = ()
     setting: tuple[str, ...] = ()
     """Inputs that we wrote and that seldom change: shown unquoted, and once for a run of demos."""
+    setting_last: bool = False
+    """Show the setting in every turn instead, after the other inputs."""
     read_text: Callable[[str], dict[str, Any]] | None = None
     """Understands a reply that holds no JSON."""
     trim: Callable[[dict[str, Any]], dict[str, Any]] | None = None

@@ -25,7 +25,9 @@ def _name_of_class(value: Any) -> str:
 
 def quoted(value: Any) -> str:
     """One line of JSON. Quoting keeps users' text from posing as a part of the prompt."""
-    return json.dumps(value if isinstance(value, str) else plain(value), ensure_ascii=False)
+    return json.dumps(
+        value if isinstance(value, str) else plain(value), ensure_ascii=False, separators=(",", ":")
+    )
 
 
 def text_of(value: Any) -> str:

@@ -18,16 +18,15 @@ Leave out every optional field that the context does not state."""
 # Shown while a decision has no demos of its own: optional fields are written if stated, and only then.
 STARTER_DEMOS = [
     {
-        "target": "RentVan: Rent a van.\n- depot (string): Where it is picked up.\n- days (integer)\n"
-        "- colour (string, optional)\n- insured (boolean, optional): Add insurance.\n"
-        "- seats (integer, optional)",
+        "target": "RentVan: Rent a van.\ndepot: Where it is picked up.\ndays (integer)\ncolour (optional)\n"
+        "insured (boolean, optional): Add insurance.\nseats (integer, optional)",
         "context": "I need a white van from the Leith depot for three days, with insurance.",
         "filled": {"depot": "Leith", "days": 3, "colour": "white", "insured": True},
     },
     {
-        "target": "mix_paint: Mix a batch of paint.\n- pigments (list of string)\n"
-        "- volume (number): The volume in litres.\n- thinner (number, optional): Share of thinner, from 0 to 1.\n"
-        "- finish (string, optional): The finish. Default is matt.",
+        "target": "mix_paint: Mix a batch of paint.\npigments (list of string)\n"
+        "volume (number): The volume in litres.\nthinner (number, optional): Share of thinner, 0 to 1.\n"
+        "finish (optional): The finish. Default is matt.",
         "context": "Mix 500 ml from ochre and burnt umber, thinned by 5%.",
         "filled": {"pigments": ["ochre", "burnt umber"], "volume": 0.5, "thinner": 0.05},
     },

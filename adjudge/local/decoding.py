@@ -15,6 +15,7 @@ Logits = NDArray[np.float32]
 NextLogits = Callable[[list[int]], Logits]  # the reply so far -> logits of its next token
 
 _NEGLIGIBLE = 0.05  # Texts that together hold less probability than this share it evenly.
+_LOOP_TOKENS, _LOOP_REPEATS = 64, 5
 
 
 @dataclass(frozen=True)
@@ -28,12 +29,21 @@ class Sampler:
         return int((logits / self.temperature + self.random.gumbel(size=logits.size)).argmax())
 
 
+def is_looping(reply: list[int]) -> bool:
+    """A small model that has said the same thing this often goes on until the limit, a minute later."""
+    for period in range(1, len(reply) // _LOOP_REPEATS + 1):
+        span = max(period * _LOOP_REPEATS, _LOOP_TOKENS)
+        if len(reply) >= span and reply[-span:-period] == reply[period - span :]:
+            return True
+    return False
+
+
 def write_freely(
     next_logits: NextLogits, sampler: Sampler, ends: list[int], limit: int
 ) -> tuple[list[int], bool]:
     """Return the tokens, and whether the model finished within the limit."""
     reply: list[int] = []
-    while len(reply) < limit:
+    while len(reply) < limit and not is_looping(reply):
         token = sampler.pick(next_logits(reply))
         if token in ends:
             return reply, True
@@ -45,8 +55,8 @@ def write_in_grammar(
     next_logits: NextLogits, sampler: Sampler, matcher: LLMatcher, limit: int
 ) -> tuple[list[int], bool]:
     reply: list[int] = []
-    while not matcher.is_stopped() and len(reply) < limit:
-        # Forced tokens are read in one batch, which is about three times faster than writing them.
+    while not matcher.is_stopped() and len(reply) < limit and not is_looping(reply):
+        # Forced tokens are read in one batch, which is faster than writing them one by one.
         tokens = matcher.compute_ff_tokens()
         if not tokens:
             logits = next_logits(reply)

@@ -10,8 +10,8 @@ from llguidance import LLMatcher, LLTokenizer, TokenizerWrapper
 from adjudge.local.llama import Llama
 
 _OPTIONS = {
-    "item_separator": ", ",
-    "key_separator": ": ",
+    "item_separator": ",",
+    "key_separator": ":",
     "whitespace_flexible": False,
     "coerce_one_of": True,
     "lenient": True,  # Keywords that a grammar cannot express are checked after decoding.
@@ -65,9 +65,9 @@ def _any_key_order(schema: dict[str, Any]) -> str | None:
     rules = [
         '"{" members::0x0' + ("" if required else ' | "{" "}"'),
         f"members::_ : {members}",
-        f'rest::_ : ", " members::_ %if bit_count_lt(_, {len(properties)})\n  | "}}" %if {all_required}',
+        f'rest::_ : "," members::_ %if bit_count_lt(_, {len(properties)})\n  | "}}" %if {all_required}',
     ]
     for bit, (name, value) in enumerate(properties.items()):
-        key = json.dumps(json.dumps(name, ensure_ascii=False) + ": ")
+        key = json.dumps(json.dumps(name, ensure_ascii=False) + ":")
         rules += [f"member{bit}: {key} value{bit}", f"value{bit}: {_json({**value, **shared})}"]
     return "\n".join(rules)

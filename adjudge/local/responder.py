@@ -87,6 +87,8 @@ def _closed_choices(schema: dict[str, Any]) -> dict[str, str]:
     ((key, field),) = properties.items()
     values = field.get("enum", [True, False] if field.get("type") == "boolean" else [])
     return {
-        json.dumps({key: value}, ensure_ascii=False): value if isinstance(value, str) else json.dumps(value)
+        json.dumps({key: value}, ensure_ascii=False, separators=(",", ":")): value
+        if isinstance(value, str)
+        else json.dumps(value)
         for value in values
     }

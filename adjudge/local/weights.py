@@ -37,23 +37,29 @@ def find_weights(name: str) -> Path:
 def _fetch(repo: str, file: str | None, target: Path) -> None:
     import huggingface_hub as hub
 
-    from adjudge.local.convert import check_convertible, convert
+    from adjudge.local.convert import convert
 
     try:
-        files = [file] if file else hub.list_repo_files(repo)
         with replacing(target) as scratch:
-            if chosen := _best_gguf(files):
+            if chosen := file or _best_gguf(hub.list_repo_files(repo)):
                 scratch.symlink_to(hub.hf_hub_download(repo, chosen))
-                return
-            folder = Path(hub.snapshot_download(repo, allow_patterns=_DESCRIPTION_FILES))
-            config, tokenizer = (json.loads((folder / name).read_bytes()) for name in _DESCRIPTION_FILES[:2])
-            check_convertible(repo, config, tokenizer)
-            patterns = [*_DESCRIPTION_FILES, "model*.safetensors"]
-            convert(Path(hub.snapshot_download(repo, allow_patterns=patterns)), scratch)
+            else:
+                convert(_download_checkpoint(repo), scratch)
     except ModelError:
         raise
     except Exception as error:
         raise ModelError(f"could not fetch {repo} from Hugging Face: {error}") from error
+
+
+def _download_checkpoint(repo: str) -> Path:
+    import huggingface_hub as hub
+
+    from adjudge.local.convert import check_convertible
+
+    # The small files first, so that gigabytes are not downloaded in vain.
+    config, tokenizer, _ = (Path(hub.hf_hub_download(repo, name)) for name in _DESCRIPTION_FILES)
+    check_convertible(repo, json.loads(config.read_bytes()), json.loads(tokenizer.read_bytes()))
+    return Path(hub.snapshot_download(repo, allow_patterns=[*_DESCRIPTION_FILES, "model*.safetensors"]))
 
 
 def _best_gguf(files: list[str]) -> str | None:

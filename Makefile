@@ -1,0 +1,33 @@
+PYTHON ?= python3
+VENV ?= .venv
+BIN := $(VENV)/bin
+FOLDERS := signatures modules optimize data
+
+.PHONY: demo test lint types
+
+$(VENV)/.local: pyproject.toml
+	$(PYTHON) -m venv $(VENV)
+	$(BIN)/pip install --quiet --editable ".[local]"
+	touch $@
+
+$(VENV)/.all: $(VENV)/.local
+	$(BIN)/pip install --quiet --editable ".[all,dev]"
+	touch $@
+
+demo: $(VENV)/.local
+	$(BIN)/adjudge compile choose data/choose --out build/router --optimizer labeled --budget 30
+	echo '{"context": "p99 doubled right after the release, undo it"}' | $(BIN)/adjudge run build/router
+	$(BIN)/adjudge eval build/router data/choose --baselines --sample 20
+
+test: lint types
+	$(BIN)/pytest
+
+lint: $(VENV)/.all
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+
+# mypy does not follow the package-dir mapping, so it checks a copy laid out as it is installed.
+types: $(VENV)/.all
+	rm -rf build/typed && mkdir -p build/typed
+	cp -R adjudge build/typed/ && cp -R $(FOLDERS) build/typed/adjudge/
+	cd build/typed && $(abspath $(BIN))/mypy --config-file ../../pyproject.toml --cache-dir ../../.mypy_cache adjudge

@@ -1,0 +1,48 @@
+import json
+import os
+import subprocess
+import sys
+
+import pytest
+from hypothesis import settings
+
+settings.register_profile("quick", derandomize=True, max_examples=150, deadline=None, database=None)
+settings.load_profile("quick")
+
+SMALL_MODEL = "local:HuggingFaceTB/SmolLM2-135M-Instruct"
+
+
+@pytest.fixture(autouse=True)
+def private_journals(tmp_path_factory, monkeypatch):
+    """Converted models are shared between runs, but an interrupted compile's journal must not be."""
+    folder = tmp_path_factory.mktemp("journals")
+    monkeypatch.setattr("adjudge.optimize.journal.cache_folder", lambda name: folder)
+    return folder
+
+
+@pytest.fixture
+def cli(tmp_path):
+    def run(*arguments, rows=None, stdin=""):
+        if rows is not None:
+            stdin = "".join(json.dumps(row) + "\n" for row in rows)
+        command = [sys.executable, "-m", "adjudge", *map(str, arguments)]
+        return subprocess.run(command, input=stdin, capture_output=True, text=True, cwd=tmp_path, timeout=240)
+
+    return run
+
+
+@pytest.fixture
+def python(tmp_path):
+    def run(code, **env):
+        done = subprocess.run(
+            [sys.executable, "-c", code],
+            capture_output=True,
+            text=True,
+            cwd=tmp_path,
+            env={**os.environ, "PYTHONPATH": os.path.dirname(__file__), **env},
+            timeout=240,
+        )
+        assert done.returncode == 0, done.stderr
+        return done
+
+    return run
