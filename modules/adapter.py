@@ -69,7 +69,8 @@ class LeanAdapter(dspy.Adapter):
         self, signature: type[dspy.Signature], demos: Sequence[Mapping[str, Any]], inputs: Mapping[str, Any]
     ) -> Prompt:
         bare = _bare_output(signature)
-        messages, previous = [], {}
+        messages = []
+        previous: dict[str, Any] = {}
         for turn in [*demos, inputs]:
             messages.append(Message.user(self._shown(signature, turn, previous)))
             if turn is not inputs:

@@ -17,7 +17,7 @@ class Rejected(Exception):
         self.name, self.message = name, message
 
 
-def name_of(check: Check) -> str:
+def name_of(check: Callable[..., Any]) -> str:
     return str(getattr(getattr(check, "func", check), "__name__", type(check).__name__))
 
 

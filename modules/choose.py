@@ -100,14 +100,13 @@ class Choose(TypedDecision[Any]):
         names = list(case.types)
         if len(names) == 1 and not case.allow_none:
             return case.types[names[0]]
-        chosen: TypeSpec | None
         if len(names) > _LISTED_WHOLE and (likely := self.shortlist(case)):
             # A shortlist can miss, so the model may turn it down and then sees the other names.
             if chosen := (yield self._question(case, likely, with_none=True)):
-                return chosen
+                return case.types[chosen]
             names = names if not case.allow_none else [name for name in names if name not in likely]
         chosen = yield self._question(case, names, case.allow_none)
-        return chosen
+        return None if chosen is None else case.types[chosen]
 
     def shortlist(self, case: ChoiceCase) -> list[str]:
         """Types of the most similar compiled rows, in turn with types whose own words are similar."""
@@ -122,9 +121,9 @@ class Choose(TypedDecision[Any]):
         options = case.options(names, with_none, described=len(names) <= _LISTED_WHOLE)
         offered = [*names, case.none_name] if with_none else names
 
-        def read(reply: dict[str, Any]) -> tuple[TypeSpec | None, dict[str, Any]]:
+        def read(reply: dict[str, Any]) -> tuple[str | None, dict[str, Any]]:
             name = _read_choice(reply, case, with_none)
-            return case.types[name] if name else None, {"choice": name or case.none_name}
+            return name, {"choice": name or case.none_name}
 
         demos = [
             self._demo(demo, case, offered, options)

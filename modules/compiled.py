@@ -42,7 +42,9 @@ class ExampleBank:
             rows = self.rows if group is None or self._groups is None else self._groups[group]
             self._indexes[group] = rows, TextIndex([text_of(row) for row in rows])
         rows, index = self._indexes[group]
-        positions = dict.fromkeys([*index.nearest(text, count), *range(min(count, len(rows)))])
+        # Within one type, demos teach its fields, so between them they should cover the whole text.
+        search = index.nearest if group is None else index.covering
+        positions = dict.fromkeys([*search(text, count), *range(min(count, len(rows)))])
         return [rows[position] for position in positions][:count]
 
 

@@ -18,7 +18,7 @@ from adjudge.modules.compiled import Compiled, Row
 from adjudge.modules.limits import check_size
 from adjudge.modules.question import Asking, Question
 from adjudge.modules.result import Result
-from adjudge.modules.signature_form import SignatureForm
+from adjudge.modules.signature_form import SignatureForm, form_of
 from adjudge.modules.steps import adrive, drive
 from adjudge.modules.text import plain, text_of
 
@@ -170,8 +170,12 @@ class Decision(dspy.Module, Generic[T]):
         return NO_ANSWER if fallback is NO_ANSWER else self.from_caller(case, fallback)
 
     @property
+    def form(self) -> SignatureForm:
+        return form_of(self.declared["predict"])
+
+    @property
     def input_names(self) -> tuple[str, ...]:
-        return SignatureForm.of(self.declared["predict"]).input_names
+        return self.form.input_names
 
     def settings(self) -> dict[str, Any]:
         """Constructor arguments that belong to the compiled program, as JSON data."""
@@ -182,7 +186,7 @@ class Decision(dspy.Module, Generic[T]):
 
     def prepare(self, inputs: dict[str, Any]) -> Any:
         """Check the inputs, and return the `Case` that the methods below are given."""
-        checked = SignatureForm.of(self.declared["predict"]).check_inputs(inputs)
+        checked = self.form.check_inputs(inputs)
         return Case(checked, self.text_of_row(checked))
 
     def text_of_row(self, row: Mapping[str, Any]) -> str:
@@ -195,7 +199,7 @@ class Decision(dspy.Module, Generic[T]):
         return NO_ANSWER
 
     def ask(self, case: Any) -> Asking[T]:
-        form = SignatureForm.of(self.declared["predict"])
+        form = self.form
         demos = [
             {**demo, **form.outputs_of(demo["expected"])} if "expected" in demo else dict(demo)
             for demo in [*self.predict.demos, *self.example_rows(case)]
@@ -212,13 +216,13 @@ class Decision(dspy.Module, Generic[T]):
 
     def from_caller(self, case: Any, value: Any) -> T:
         """The typed form of a value that a rule or a fallback gave."""
-        return SignatureForm.of(self.declared["predict"]).value_of(value)  # type: ignore[no-any-return]
+        return self.form.value_of(value)  # type: ignore[no-any-return]
 
     def to_plain(self, case: Any, value: T | None) -> Any:
         return plain(value)
 
     def read_expected(self, case: Any, expected: Any) -> Any:
-        return SignatureForm.of(self.declared["predict"]).read_expected(expected)
+        return self.form.read_expected(expected)
 
     def is_right(self, case: Any, expected: Any, value: Any) -> bool:
         """Both are JSON data. `expected` may hold only the outputs that matter."""
@@ -228,7 +232,7 @@ class Decision(dspy.Module, Generic[T]):
 
     def label_of(self, case: Any, value: Any) -> str | None:
         """The class that a report counts this JSON value under, if values have classes."""
-        return SignatureForm.of(self.declared["predict"]).label_of(value)
+        return self.form.label_of(value)
 
     def fields_of(self, case: Any, value: Any) -> dict[str, Any] | None:
         """The fields that a report scores one by one, if values have fields."""

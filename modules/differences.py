@@ -8,12 +8,12 @@ from typing import Any
 import dspy
 
 from adjudge.modules.schemas import Schema, transform
-from adjudge.modules.signature_form import SignatureForm
+from adjudge.modules.signature_form import form_of
 from adjudge.modules.text import one_line, quoted, shorten
 
 
 def describe_signature(signature: type[dspy.Signature]) -> dict[str, Any]:
-    schemas = SignatureForm.of(signature).field_schemas()
+    schemas = form_of(signature).field_schemas()
     return {
         "instructions": signature.instructions,
         "inputs": _describe_fields(signature.input_fields, schemas),

@@ -12,7 +12,7 @@ import pydantic
 from adjudge.errors import InputError
 from adjudge.modules.checks import Rejected
 from adjudge.modules.outline import outline_object
-from adjudge.modules.schemas import Schema, reply_schema, resolve, tidy, transform
+from adjudge.modules.schemas import Schema, definitions, reply_schema, resolve, tidy, transform
 from adjudge.modules.text import plain, quoted, shorten
 from adjudge.modules.types import UNWRITABLE, TypeSpec
 from adjudge.modules.validation import explain, list_problems
@@ -84,7 +84,7 @@ class Form:
     def schema(self) -> Schema:
         """The schema of what is left to write."""
         whole = self.spec.schema
-        shared = {key: whole[key] for key in ("$defs", "definitions") if key in whole}
+        shared = definitions(whole)
         if self._is_wrapped:
             root = {key: value for key, value in whole.items() if key not in shared}
             return reply_schema(

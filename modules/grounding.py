@@ -40,7 +40,7 @@ class Grounding:
     def _trim(self, value: Any, schema: Any, everything: list[Any]) -> Any:
         shapes = branches(schema, self._root)
         if isinstance(value, list):
-            items = next((shape["items"] for shape in shapes if "items" in shape), {})
+            items: Any = next((shape["items"] for shape in shapes if "items" in shape), {})
             return [self._trim(item, items, everything) for item in value]
         objects = [shape for shape in shapes if "properties" in shape]
         if not isinstance(value, dict) or len(objects) != 1:

@@ -122,13 +122,13 @@ def _signature(folder: Path, saved: dict[str, Any], declared: type[dspy.Signatur
             folder, "Signature", differences(saved, describe_signature(declared), declared.__name__)
         )
         return declared
-    versions = VERSIONS.get(saved["built_in"], [])
+    versions: list[type[dspy.Signature]] = VERSIONS.get(saved["built_in"], [])
     if not 0 < saved["version"] <= len(versions):
         raise ProgramError(
             f"{folder} uses version {saved['version']} of the Signature {saved['built_in']}, "
             "which is newer than this adjudge. Upgrade adjudge."
         )
-    return versions[saved["version"] - 1]
+    return versions[int(saved["version"]) - 1]
 
 
 def _refuse_if_any(folder: Path, what: str, found: Any) -> None:

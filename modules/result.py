@@ -23,7 +23,7 @@ class Result(dspy.Prediction, Generic[T]):
     error: str | None
 
     def __init__(self, base: Any = None, **fields: Any) -> None:
-        blank = {
+        blank: dict[str, Any] = {
             "value": None,
             "source": None,
             "certified": False,

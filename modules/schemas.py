@@ -42,11 +42,15 @@ def resolve(schema: Any, root: Schema) -> Schema:
                 raise KeyError(reference)
             for step in reference.split("/")[1:]:
                 key = step.replace("~1", "/").replace("~0", "~")
-                target = target[int(key) if isinstance(target, list) else key]  # type: ignore[index]
+                target = target[int(key) if isinstance(target, list) else key]
             schema = {**target, **{key: value for key, value in schema.items() if key != "$ref"}}
         except (LookupError, TypeError, ValueError, AttributeError):
             raise InputError(f"$ref {reference!r} does not point inside the schema") from None
     raise InputError("the schema's $ref entries form a loop")
+
+
+def definitions(schema: Schema) -> Schema:
+    return {key: schema[key] for key in ("$defs", "definitions") if key in schema}
 
 
 def branches(schema: Any, root: Schema, depth: int = 0) -> list[Schema]:

@@ -11,6 +11,8 @@ from itertools import pairwise
 from adjudge.modules.text import words
 
 _STEM_LENGTH = 4
+_POOL = 200
+_ALREADY_COVERED = 0.35
 
 
 def _terms(text: str) -> list[str]:
@@ -29,6 +31,7 @@ class TextIndex:
         counts = Counter(term for terms in documents for term in terms)
         self._weights = {term: math.log(1 + len(texts) / count) ** 2 for term, count in counts.items()}
         self._lengths = [math.sqrt(sum(self._weights[term] for term in terms)) for terms in documents]
+        self._texts = texts
         self._holders: dict[str, list[int]] = defaultdict(list)
         for position, terms in enumerate(documents):
             for term in terms:
@@ -41,3 +44,19 @@ class TextIndex:
             for position in self._holders.get(term, ()):
                 scores[position] += self._weights[term]
         return heapq.nsmallest(count, scores, key=lambda p: (-scores[p] / self._lengths[p], p))
+
+    def covering(self, query: str, count: int) -> list[int]:
+        """Like `nearest`, but each next text is chosen for the words that the earlier ones lack."""
+        pool = {position: set(_terms(self._texts[position])) for position in self.nearest(query, _POOL)}
+        worth = {term: self._weights.get(term, 0.0) for term in _terms(query)}
+
+        def gain(position: int) -> float:
+            shared = sum(weight for term, weight in worth.items() if term in pool[position])
+            return shared / math.sqrt(self._lengths[position])
+
+        chosen: list[int] = []
+        while pool and len(chosen) < count:
+            chosen.append(max(pool, key=gain))
+            for term in pool.pop(chosen[-1]) & worth.keys():
+                worth[term] *= _ALREADY_COVERED
+        return chosen

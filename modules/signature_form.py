@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import functools
 import json
+from collections.abc import Callable
 from typing import Annotated, Any
 
 import dspy
@@ -51,11 +52,6 @@ class SignatureForm:
             if (values := closed_values(field, self.schema))
         }
         """The possible values of each output that has only a few."""
-
-    @staticmethod
-    @functools.lru_cache(maxsize=256)
-    def of(signature: type[dspy.Signature]) -> SignatureForm:
-        return SignatureForm(signature)
 
     def field_schemas(self) -> Schema:
         inputs, outputs = (schema_of_class(model) for model in (self._inputs, self._outputs))
@@ -108,3 +104,6 @@ class SignatureForm:
         if first not in outputs:
             return None
         return outputs[first] if isinstance(outputs[first], str) else quoted(outputs[first])
+
+
+form_of: Callable[[Any], SignatureForm] = functools.lru_cache(maxsize=256)(SignatureForm)

@@ -52,7 +52,7 @@ def _any_key_order(schema: dict[str, Any]) -> str | None:
     properties = schema.get("properties", {})
     if not 1 < len(properties) <= _MOST_UNORDERED_KEYS or schema.get("additionalProperties") is not False:
         return None
-    shared = {key: schema[key] for key in ("$defs", "definitions") if key in schema}
+    shared: dict[str, Any] = {key: schema[key] for key in ("$defs", "definitions") if key in schema}
     if '"$ref": "#"' in json.dumps(schema):
         return None
     required = [bit for bit, name in enumerate(properties) if name in schema.get("required", ())]
