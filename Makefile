@@ -3,11 +3,11 @@ VENV ?= .venv
 BIN := $(VENV)/bin
 FOLDERS := signatures modules optimize data
 
-.PHONY: demo test lint types
+.PHONY: demo test lint types programs
 
 $(VENV)/.local: pyproject.toml
 	$(PYTHON) -m venv $(VENV)
-	$(BIN)/pip install --quiet --editable ".[local]"
+	$(BIN)/pip install --quiet --editable ".[local,learned]"
 	touch $@
 
 $(VENV)/.all: $(VENV)/.local
@@ -18,6 +18,10 @@ demo: $(VENV)/.local
 	$(BIN)/adjudge compile choose data/choose --out build/router --optimizer labeled --budget 30
 	echo '{"context": "p99 doubled right after the release, undo it"}' | $(BIN)/adjudge run build/router
 	$(BIN)/adjudge eval build/router data/choose --baselines --sample 20
+
+programs: $(VENV)/.local
+	$(BIN)/adjudge compile readiness data/readiness --out data/readiness/program --optimizer labeled --demos 8
+	$(BIN)/adjudge compile finished data/finished --out data/finished/program --optimizer labeled --demos 9 --budget 48
 
 test: lint types
 	$(BIN)/pytest

@@ -12,12 +12,20 @@ if TYPE_CHECKING:
     from adjudge.modules.decide import Decide
     from adjudge.modules.decision import Decision
     from adjudge.modules.fill import Fill
+    from adjudge.modules.finished import Finished
     from adjudge.modules.loading import load
     from adjudge.modules.protocol import achoose_type, afill, choose_type, fill
+    from adjudge.modules.readiness.decision import Readiness
+    from adjudge.modules.readiness.poller import Poller
+    from adjudge.modules.readiness.retry import RetryPolicy
     from adjudge.modules.result import Result
     from adjudge.optimize.compiling import acompile, compile
     from adjudge.optimize.evaluation import aevaluate, evaluate
+    from adjudge.optimize.learned.optimizer import LearnedOptimizer
     from adjudge.optimize.report import Report
+    from adjudge.signatures.finished import Status
+    from adjudge.signatures.readiness import Verdict
+    from adjudge.waiting.loop import wait, wait_async
 
 # Names are imported on first use, so that production never loads the code for compiling.
 _HOMES = {
@@ -25,11 +33,19 @@ _HOMES = {
     "modules.decide": ["Decide"],
     "modules.decision": ["Decision"],
     "modules.fill": ["Fill"],
+    "modules.finished": ["Finished"],
+    "modules.readiness.decision": ["Readiness"],
+    "modules.readiness.poller": ["Poller"],
+    "modules.readiness.retry": ["RetryPolicy"],
+    "signatures.finished": ["Status"],
+    "signatures.readiness": ["Verdict"],
+    "waiting.loop": ["wait", "wait_async"],
     "modules.loading": ["load"],
     "modules.protocol": ["achoose_type", "afill", "choose_type", "fill"],
     "modules.result": ["Result"],
     "optimize.compiling": ["acompile", "compile"],
     "optimize.evaluation": ["aevaluate", "evaluate"],
+    "optimize.learned.optimizer": ["LearnedOptimizer"],
     "optimize.report": ["Report"],
 }
 
@@ -54,6 +70,15 @@ __all__ = [
     "evaluate",
     "fill",
     "load",
+    "LearnedOptimizer",
+    "Finished",
+    "Readiness",
+    "Poller",
+    "RetryPolicy",
+    "Status",
+    "Verdict",
+    "wait",
+    "wait_async",
 ]
 
 

@@ -8,9 +8,9 @@ from contextvars import ContextVar
 
 
 class Deadline:
-    def __init__(self, seconds: float = math.inf, started: float | None = None) -> None:
-        self.seconds = seconds
-        self._ends = (time.monotonic() if started is None else started) + seconds
+    def __init__(self, seconds: float | None = None, started: float | None = None) -> None:
+        self.seconds = math.inf if seconds is None else seconds
+        self._ends = (time.monotonic() if started is None else started) + self.seconds
 
     @property
     def remaining(self) -> float:

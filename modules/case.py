@@ -5,7 +5,7 @@ from __future__ import annotations
 import difflib
 import enum
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, Final
 
 
@@ -22,7 +22,9 @@ NO_ANSWER: Final = NoAnswer.NO_ANSWER
 class Case:
     inputs: dict[str, Any]
     text: str
-    """What similar examples are looked up by."""
+    """What similar examples are looked up by, and what the learned stage reads."""
+    ranking: list[str] = field(default_factory=list, kw_only=True)
+    """The learned stage's likeliest types."""
 
 
 def did_you_mean(name: Any, known: Iterable[str]) -> str:

@@ -9,5 +9,9 @@ from adjudge.modules.choose import Choose
 from adjudge.modules.decide import Decide
 from adjudge.modules.decision import Decision
 from adjudge.modules.fill import Fill
+from adjudge.modules.finished import Finished
+from adjudge.modules.readiness.decision import Readiness
 
-BUILT_IN: dict[str, Callable[..., Decision[Any]]] = {kind.name: kind for kind in (Choose, Fill, Decide)}
+BUILT_IN: dict[str, Callable[..., Decision[Any]]] = {
+    kind.name: kind for kind in (Choose, Fill, Decide, Readiness, Finished)
+}

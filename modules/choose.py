@@ -12,6 +12,7 @@ from adjudge.modules.case import Case
 from adjudge.modules.checks import Rejected
 from adjudge.modules.compiled import Row
 from adjudge.modules.names import match_name
+from adjudge.modules.opinion import Shape
 from adjudge.modules.question import Asking, Question
 from adjudge.modules.text import quoted, shorten, words
 from adjudge.modules.typed import TypedDecision
@@ -80,6 +81,16 @@ class Choose(TypedDecision[Any]):
         chosen = yield from self.ask_type(case)
         return chosen and chosen.given
 
+    def shape_of(self, case: ChoiceCase) -> Shape | None:
+        is_forced = len(case.types) == 1 and not case.allow_none and self.calls_per_answer == 1
+        return None if is_forced else Shape(case.types.schemas(), allow_none=case.allow_none)
+
+    def to_parts(self, case: ChoiceCase, expected: Any) -> tuple[str | None, dict[str, Any]] | None:
+        return expected, {}
+
+    def from_parts(self, case: ChoiceCase, name: str | None, fields: dict[str, Any]) -> Any:
+        return None if name is None else case.types[name].given
+
     def from_caller(self, case: ChoiceCase, value: Any) -> Any:
         return None if value is None else case.types.find(value).given
 
@@ -109,7 +120,9 @@ class Choose(TypedDecision[Any]):
         return None if chosen is None else case.types[chosen]
 
     def shortlist(self, case: ChoiceCase) -> list[str]:
-        """Types of the most similar compiled rows, in turn with types whose own words are similar."""
+        """The learned stage's, else types of similar compiled rows in turn with similarly worded types."""
+        if case.ranking:
+            return case.ranking
         names = list(case.types)
         by_words = [names[position] for position in case.types.index.nearest(case.text, _SHORTLIST)]
         similar = self.compiled.bank.nearest(case.text, self.text_of_row, _VOTING_ROWS)

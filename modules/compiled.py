@@ -2,14 +2,18 @@
 
 from __future__ import annotations
 
+import base64
 import math
 from collections.abc import Callable, Sequence
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import dspy
 from dspy.predict.parameter import Parameter
 
 from adjudge.modules.search import TextIndex
+
+if TYPE_CHECKING:
+    from adjudge.modules.learned.stage import LearnedStage
 
 Row = dict[str, Any]
 
@@ -64,10 +68,20 @@ class Compiled(Parameter):
         self.bank = ExampleBank()
         self.calibration: dict[str, Any] | None = None
         self.record: dict[str, Any] = {}
+        self.learned: LearnedStage | None = None
+        self.weighing: dict[str, Any] | None = None
+        """Readiness's own learned stage, which needs no encoder."""
+        self.is_shipped = False
 
     def reset(self) -> None:
         """An optimizer is about to change the prompt, which voids what was measured with it."""
         self.calibration, self.record = None, {}
+        self.skip_model(None)
+
+    def skip_model(self, name: str | None) -> None:
+        """Let the learned stage's guess answer in place of this model."""
+        self.learned = self.learned and self.learned.with_terms(beats_model=name)
+        self.weighing = self.weighing and {**self.weighing, "beats_model": name}
 
     def confidence(self, lm: dspy.BaseLM | None, probabilities: dict[str, float]) -> float | None:
         fitted = self.calibration
@@ -76,7 +90,11 @@ class Compiled(Parameter):
         return logistic(fitted["slope"] * log_odds(max(probabilities.values())) + fitted["intercept"])
 
     def dump_state(self, json_mode: bool = True) -> dict[str, Any]:
+        terms, heads = self.learned.dump() if self.learned else (None, b"")
         return {
+            "learned": terms,
+            "heads": base64.b64encode(heads).decode() if json_mode else heads,
+            "weighing": self.weighing,
             "examples": self.bank.rows,
             "nearest": self.bank.count,
             "calibration": self.calibration,
@@ -86,6 +104,14 @@ class Compiled(Parameter):
     def load_state(self, state: dict[str, Any]) -> None:
         self.bank = ExampleBank(state["examples"], state["nearest"])
         self.calibration, self.record = state["calibration"], state["record"]
+        self.learned, self.weighing = None, state["weighing"]
+        if state["learned"]:
+            from adjudge.modules.learned.stage import LearnedStage
+
+            heads = state["heads"]
+            self.learned = LearnedStage.restore(
+                state["learned"], base64.b64decode(heads) if isinstance(heads, str) else heads
+            )
 
 
 def model_name(lm: dspy.BaseLM) -> str:

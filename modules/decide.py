@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 import pydantic
@@ -22,9 +22,13 @@ from adjudge.signatures.fill import FillFields
 @dataclass
 class DecideCase(ChoiceCase):
     chosen: Form | None = None
+    _forms: dict[str, Form] = field(default_factory=dict)
 
     def form(self, item: Any) -> Form:
-        return Form(self.types.find(item), self.inputs["context"])
+        spec = self.types.find(item)
+        if spec.name not in self._forms:
+            self._forms[spec.name] = Form(spec, self.inputs["context"])
+        return self._forms[spec.name]
 
 
 def _value(form: Form, filled: Any) -> Any:
@@ -70,6 +74,18 @@ class Decide(Choose):
             own, expected = self.labelled(self.with_types(demo, case))
             if expected is not None:
                 yield fill_demo(own.form(expected["type"]), own.inputs, expected["fields"])
+
+    def to_parts(self, case: ChoiceCase, expected: Any) -> tuple[str | None, dict[str, Any]] | None:
+        if expected is None:
+            return None, {}
+        form, fields = self._parts(case, expected)
+        return form.spec.name, form.written_part(fields)
+
+    def from_parts(self, case: Any, name: str | None, fields: dict[str, Any]) -> Any:
+        if name is None:
+            return None
+        form = case.form(name)
+        return _value(form, form.build(form.written_part(fields)))
 
     def static_answer(self, case: DecideCase) -> Any:
         if case.chosen is None or (filled := defaults(case.chosen)) is NO_ANSWER:

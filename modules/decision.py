@@ -4,18 +4,20 @@ from __future__ import annotations
 
 import math
 import os
-from collections.abc import Callable, Mapping, Sequence
-from typing import Any, ClassVar, Generic, TypeVar
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from typing import Any, ClassVar, Generic, TypeVar, cast
 
 import dspy
 
 from adjudge.errors import InputError
 from adjudge.models import ModelSetting
 from adjudge.modules import path
+from adjudge.modules.batches import in_batches
 from adjudge.modules.case import NO_ANSWER, Case, NoAnswer, did_you_mean
 from adjudge.modules.checks import Check, run_checks
 from adjudge.modules.compiled import Compiled, Row
 from adjudge.modules.limits import check_size
+from adjudge.modules.opinion import Opinion, Shape
 from adjudge.modules.question import Asking, Question
 from adjudge.modules.result import Result
 from adjudge.modules.signature_form import SignatureForm, form_of
@@ -37,6 +39,8 @@ class Decision(dspy.Module, Generic[T]):
 
     name: ClassVar[str] = "custom"
     calls_per_answer: ClassVar[int] = 1
+    sized_elsewhere: ClassVar[tuple[str, ...]] = ()
+    """Inputs whose size `prepare` bounds itself."""
 
     def __init__(
         self,
@@ -97,10 +101,17 @@ class Decision(dspy.Module, Generic[T]):
         return await super().acall(*args, **inputs)  # type: ignore[no-any-return]
 
     def forward(self, /, **inputs: Any) -> Result[T]:
-        return drive(path.decide(self, inputs))
+        return cast("Result[T]", drive(path.decide(self, inputs)))
 
     async def aforward(self, /, **inputs: Any) -> Result[T]:
-        return await adrive(path.decide(self, inputs))
+        return cast("Result[T]", await adrive(path.decide(self, inputs)))
+
+    def run_many(self, rows: Iterable[Mapping[str, Any]]) -> list[Result[T]]:
+        """A result for each row, in order. With a learned stage, faster than a call for each."""
+        return [result() for _, result in in_batches(self, rows, self.inputs_of)]
+
+    def current_lm(self) -> dspy.BaseLM | None:
+        return self.predict.lm or self.model.current()
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write the program as a folder that `adjudge.load` opens."""
@@ -124,7 +135,8 @@ class Decision(dspy.Module, Generic[T]):
         for name, value in inputs.items():
             if name not in self.input_names:
                 raise InputError(f"{self.name} has no input {name!r}. {did_you_mean(name, self.input_names)}")
-            check_size(name, value)
+            if name not in self.sized_elsewhere:
+                check_size(name, value)
         return self.prepare(inputs)
 
     def inputs_of(self, row: Mapping[str, Any]) -> dict[str, Any]:
@@ -197,6 +209,22 @@ class Decision(dspy.Module, Generic[T]):
 
     def rule(self, case: Any) -> T | NoAnswer:
         return NO_ANSWER
+
+    def opinion(self, case: Any) -> Opinion:
+        return self.compiled.learned.consult(self, case) if self.compiled.learned else Opinion()
+
+    def shape_of(self, case: Any) -> Shape | None:
+        """What the learned stage would have to answer, or None if it cannot."""
+        all_closed = len(self.form.choices) == len(self.form.output_names)
+        return Shape({"": self.form.schema}, given="") if all_closed else None
+
+    def to_parts(self, case: Any, expected: Any) -> tuple[str | None, dict[str, Any]] | None:
+        """A label as a type's name and fields, or None if it is too partial to learn from."""
+        outputs = self.form.outputs_of(expected)
+        return ("", outputs) if len(outputs) == len(self.form.output_names) else None
+
+    def from_parts(self, case: Any, name: str | None, fields: dict[str, Any]) -> T:
+        return cast("T", self.form.read(fields)[0])
 
     def ask(self, case: Any) -> Asking[T]:
         form = self.form

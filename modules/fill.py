@@ -7,10 +7,11 @@ from dataclasses import dataclass
 from typing import Any
 
 from adjudge.errors import InputError
-from adjudge.modules.case import Case
+from adjudge.modules.case import NO_ANSWER, Case
 from adjudge.modules.compiled import Row
 from adjudge.modules.filling import ask_fields, defaults, fill_demo, typed_fields
 from adjudge.modules.form import Form
+from adjudge.modules.opinion import Shape
 from adjudge.modules.question import Asking
 from adjudge.modules.typed import TypedDecision
 from adjudge.modules.types import TypeSpec, read_type
@@ -75,6 +76,22 @@ class Fill(TypedDecision[Any]):
             else:
                 own, expected = self.labelled(demo)
                 yield fill_demo(own.form, own.inputs, expected)
+
+    def shape_of(self, case: FillCase) -> Shape | None:
+        spec = case.form.spec
+        shape = Shape({spec.name: spec.schema}, spec.name, instruction=case.inputs.get("instruction") or "")
+        return shape if spec.schema.get("properties") else None
+
+    def to_parts(self, case: FillCase, expected: Any) -> tuple[str | None, dict[str, Any]] | None:
+        return case.form.spec.name, case.form.written_part(expected)
+
+    def from_parts(self, case: FillCase, name: str | None, fields: dict[str, Any]) -> Any:
+        return case.form.build(case.form.written_part(fields))
+
+    def rule(self, case: FillCase) -> Any:
+        if case.form.needs_writing or self.hooks.checks:  # A failing check is reported further on.
+            return NO_ANSWER
+        return typed_fields(case.form, {}, "the context")
 
     def static_answer(self, case: FillCase) -> Any:
         return defaults(case.form)

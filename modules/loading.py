@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import functools
+import importlib.resources
 import json
 import os
 import warnings
@@ -14,10 +16,11 @@ import dspy
 from adjudge.errors import AdjudgeError, InputError, ProgramError
 from adjudge.modules.catalog import BUILT_IN
 from adjudge.modules.checks import name_of
+from adjudge.modules.compiled import Compiled
 from adjudge.modules.decision import Decision
 from adjudge.modules.differences import describe_signature, differences, type_differences
 from adjudge.modules.program_folder import MANIFEST, read_folder
-from adjudge.modules.saving import EXAMPLES
+from adjudge.modules.saving import EXAMPLES, HEADS
 from adjudge.modules.typed import TypedDecision
 from adjudge.modules.types import TypeSet
 from adjudge.signatures.versions import VERSIONS
@@ -67,6 +70,16 @@ def _blank_program(
     return kind(**options)
 
 
+def take_shipped(program: Decision[Any]) -> None:
+    """Give a built-in decision the program that was compiled from its example set."""
+    folder = Path(str(importlib.resources.files("adjudge.data"))) / program.name / "program"
+    _take_state(folder, program, *_read_once(folder))
+    program.compiled.is_shipped = True
+
+
+_read_once = functools.cache(read_folder)
+
+
 def _take_settings(folder: Path, program: Decision[Any], settings: dict[str, Any], types: Any) -> None:
     for name, value in settings.items():
         if name != "types" and getattr(program, name) is None:
@@ -113,7 +126,10 @@ def _take_state(
         predictor.signature = signature
         predictor.demos = [dspy.Example(demo) for demo in map(dict, saved["demos"])]
     examples = json.loads(files[EXAMPLES]) if manifest["nearest"] else []
-    program.compiled.load_state({**manifest, "examples": examples})
+    program.compiled = Compiled()
+    program.compiled.load_state(
+        {**manifest, "examples": examples, "heads": manifest["learned"] and files[HEADS]}
+    )
 
 
 def _signature(folder: Path, saved: dict[str, Any], declared: type[dspy.Signature]) -> type[dspy.Signature]:

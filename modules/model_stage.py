@@ -108,14 +108,20 @@ class ModelStage:
                 self._accepted.append((adapter, trace))
                 return adapter.answer
 
+    def off_the_clock(self, load: Callable[[], Any]) -> Steps[None]:
+        """Downloading and loading a model are not deciding."""
+        began = time.monotonic()
+        try:
+            yield Step(load)
+        finally:
+            self.started += time.monotonic() - began
+
     def _start(self, lm: dspy.BaseLM) -> Steps[Deadline]:
         if not getattr(lm.engine, "loaded", True):
-            began = time.monotonic()
             try:
-                yield Step(lm.engine.load)
+                yield from self.off_the_clock(lm.engine.load)
             except ModelError as error:
                 raise GaveUp(str(error), model_failed=True) from None
-            self.started += time.monotonic() - began  # Downloading and loading are not deciding.
         if self._deadline is None:
             self._deadline = Deadline(self._seconds or default_deadline(lm), self.started)
         return self._deadline

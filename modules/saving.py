@@ -17,12 +17,12 @@ from adjudge.signatures.versions import VERSIONS
 if TYPE_CHECKING:
     from adjudge.modules.decision import Decision
 
-EXAMPLES = "examples.json"
+EXAMPLES, HEADS = "examples.json", "heads.npz"
 
 
 def save_program(decision: Decision[Any], folder: str | os.PathLike[str]) -> None:
-    state = decision.compiled.dump_state()
-    examples = state.pop("examples")
+    state = decision.compiled.dump_state(json_mode=False)
+    examples, heads = state.pop("examples"), state.pop("heads")
     lines = ",\n".join(json.dumps(row, ensure_ascii=False) for row in examples)
     manifest = {
         "decision": decision.name,
@@ -42,7 +42,8 @@ def save_program(decision: Decision[Any], folder: str | os.PathLike[str]) -> Non
         },
         **state,
     }
-    write_folder(Path(folder), manifest, {EXAMPLES: f"[\n{lines}\n]\n".encode()} if examples else {})
+    files = {EXAMPLES: f"[\n{lines}\n]\n".encode() if examples else b"", HEADS: heads}
+    write_folder(Path(folder), manifest, {name: content for name, content in files.items() if content})
 
 
 def _signature_record(signature: type[dspy.Signature]) -> dict[str, Any]:

@@ -125,13 +125,17 @@ class TypeSet(Mapping[str, TypeSpec]):
         return len(self._specs)
 
     def schemas(self) -> dict[str, Schema]:
+        return self._schemas
+
+    @functools.cached_property
+    def _schemas(self) -> dict[str, Schema]:
         return {name: spec.schema for name, spec in self._specs.items()}
 
     def find(self, item: Any) -> TypeSpec:
         """The member that is this class or has this name."""
         name = item
         if isinstance(item, type):
-            name = next((spec.name for spec in self.values() if spec.cls is item), item.__name__)
+            name = next((spec.name for spec in self._specs.values() if spec.cls is item), item.__name__)
         if not isinstance(name, str) or name not in self._specs:
             raise InputError(f"{shorten(quoted(name))} is not one of the types. {did_you_mean(name, self)}")
         return self._specs[name]

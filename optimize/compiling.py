@@ -6,6 +6,7 @@ import asyncio
 import importlib.metadata
 import random
 import sys
+from collections.abc import Mapping
 from typing import Any
 
 import dspy
@@ -15,17 +16,14 @@ from adjudge.models import resolve_lm
 from adjudge.modules.case import did_you_mean
 from adjudge.modules.compiled import Row, model_name
 from adjudge.modules.decision import Decision
-from adjudge.optimize.dataset import (
-    all_rows,
-    dev_split,
-    fingerprint,
-    hold_out,
-    input_key,
-    needed_split,
-    training_rows,
-    working_copy,
-)
+from adjudge.modules.readiness.decision import Readiness
+from adjudge.optimize import dataset
+from adjudge.optimize.evaluation import uncompiled
 from adjudge.optimize.journal import Journal
+from adjudge.optimize.learned.doubts import fit_doubts
+from adjudge.optimize.learned.fitted import Fitted
+from adjudge.optimize.learned.optimizer import LearnedOptimizer
+from adjudge.optimize.learned.routing import choose_route
 from adjudge.optimize.optimizers import OPTIMIZERS, Job, Optimizer
 from adjudge.optimize.prompt_stage import optimize_prompts, student_of, take_prompts
 from adjudge.optimize.summary import summarise
@@ -42,6 +40,10 @@ def compile(
     teacher: dspy.BaseLM | str | None = None,
     demos: int | None = None,
     budget: int | None = None,
+    learned: bool = True,
+    max_error: float = 0.02,
+    max_error_for: Mapping[str, float] | None = None,
+    encoder: str | None = None,
     seed: int = 0,
     progress: bool = True,
 ) -> Decision[Any]:
@@ -50,48 +52,60 @@ def compile(
     `data` is a file, a folder with `train.jsonl`, or rows in memory. The result is scored on `dev`,
     or the folder's `dev.jsonl`, or rows held out of `data`. `budget` caps the calls to the
     decision's model and to `teacher`, which writes demos and instructions in its place.
+    `max_error`, `max_error_for` and `encoder` are the `LearnedOptimizer`'s.
     """
-    method = _optimizer(optimizer, teacher)
-    for name, number, least in (("demos", demos, 1), ("budget", budget, 2)):
-        if number is not None and (not isinstance(number, int) or number < least):
-            raise InputError(f"{name} must be a whole number, at least {least}, not {number!r}")
-    program = working_copy(decision, data)
-    placed = all_rows(needed_split(data, "train"))
-    program.adapt_to([row.data for row in placed])
-    rows = training_rows(program, placed)
-    dev = dev_split(data) if dev is None else dev
-    dev_rows = [] if dev is None else training_rows(program, all_rows(dev))
-    lm = program.predict.lm or program.model.current()
+    method = _optimizer(optimizer, teacher, demos, budget)
+    demos, budget = demos or method.demos, budget or method.budget
+    learner = LearnedOptimizer(
+        max_error=max_error, max_error_for=max_error_for, encoder=encoder, seed=seed, progress=progress
+    )
+    program, every_row, every_dev_row = _start(decision, data, dev)
+    rows, dev_rows = (dataset.left_by_rules(program, split) for split in (every_row, every_dev_row))
+    if not rows:
+        raise InputError("the rules answer every row, so there is nothing to compile")
+    lm = program.current_lm()
     teacher_lm = lm if teacher is None else resolve_lm(teacher)
+    if method.share and (lm is None or teacher_lm is None):
+        raise InputError(f"the optimizer {optimizer} needs a model, and lm or teacher is none")
     record: dict[str, Any] = {
         "adjudge": importlib.metadata.version("adjudge"),
         "dspy": dspy.__version__,
-        "data": {"rows": len(rows), "dev_rows": len(dev_rows), "sha256": fingerprint(rows + dev_rows)},
+        "data": {
+            "rows": len(every_row),
+            "dev_rows": len(every_dev_row),
+            "sha256": dataset.fingerprint(every_row + every_dev_row),
+        },
         "model": lm and model_name(lm),
         "teacher": model_name(teacher_lm) if teacher_lm and teacher is not None else None,
         "optimizer": optimizer,
         "seed": seed,
     }
-    demos, budget = demos or method.demos, budget or method.budget
-    program.compiled.reset()
+    scored = max(1, int(budget * (1 - method.share)) // (2 * program.calls_per_answer))
+    fitted = None
+    if learned and isinstance(program, Readiness):
+        held_out = _held_out(program, rows, dev_rows, scored, seed)
+        fitted = fit_doubts(program, _apart_from(program, every_row, held_out), held_out)
+    elif learned:
+        fitted = learner.fit(program, rows, dev_rows)
+    model_right: list[bool] = []
     if lm is None or teacher_lm is None:
-        if method.share:
-            raise InputError(f"the optimizer {optimizer} needs a model, and lm or teacher is none")
         take_prompts(program, method.run(Job(student_of(program), rows, demos, 0, seed, None)))
         record.update(scores=None, lm_calls=0, replayed_calls=0)
     else:
-        scored = max(1, int(budget * (1 - method.share)) // (2 * program.calls_per_answer))
-        train, held_out = _split(program, rows, dev_rows, scored, seed)
+        passed_on = fitted.passed_on[:scored] if fitted else []
+        held_out = passed_on or _held_out(program, rows, dev_rows, scored, seed)
+        train = _apart_from(program, rows, held_out)
         journal, finished = Journal([program.name, record], budget, progress), False
         try:
             job = Job(
                 student_of(program), train, demos, int(budget * method.share), seed, journal.lm(teacher_lm)
             )
-            record["scores"] = optimize_prompts(program, method, job, held_out, lm, journal)
-            finished = True
+            record["scores"], right = optimize_prompts(program, method, job, held_out, lm, journal)
+            model_right, finished = right if passed_on else [], True
         finally:
             journal.close(finished=finished)
         record.update(lm_calls=journal.spent, replayed_calls=journal.replayed)
+    record["learned"] = fitted and _route(program, fitted, model_right, record["model"])
     program.compiled.record = record
     if progress:
         print(summarise(record), file=sys.stderr)
@@ -102,24 +116,60 @@ async def acompile(decision: Decision[Any], data: Any, **options: Any) -> Decisi
     return await asyncio.to_thread(compile, decision, data, **options)
 
 
-def _optimizer(name: str, teacher: Any) -> Optimizer:
+def _optimizer(name: str, teacher: Any, demos: int | None, budget: int | None) -> Optimizer:
     if name not in OPTIMIZERS:
         raise InputError(f"there is no optimizer {name!r}. {did_you_mean(name, OPTIMIZERS)}")
     if name == "mipro":  # MIPROv2 itself only notices after it has spent its calls.
         require_extra("optimize", "the optimizer mipro", "optuna", "numpy")
     if teacher is not None and not OPTIMIZERS[name].share:
         raise InputError(f"the optimizer {name} uses your rows as they are, so it takes no teacher")
+    for setting, number, least in (("demos", demos, 1), ("budget", budget, 2)):
+        if number is not None and (not isinstance(number, int) or number < least):
+            raise InputError(f"{setting} must be a whole number, at least {least}, not {number!r}")
     return OPTIMIZERS[name]
 
 
-def _split(
+def _start(decision: Decision[Any], data: Any, dev: Any) -> tuple[Decision[Any], list[Row], list[Row]]:
+    """An uncompiled copy, since earlier demos may hold the rows that are about to be held out."""
+    program = dataset.working_copy(decision, data)
+    if program.record:
+        program = uncompiled(program)
+    dev = dataset.dev_split(data) if dev is None else dev
+    splits = (
+        dataset.all_rows(dataset.needed_split(data, "train")),
+        [] if dev is None else dataset.all_rows(dev),
+    )
+    program.adapt_to([row.data for split in splits for row in split])
+    return program, dataset.training_rows(program, splits[0]), dataset.training_rows(program, splits[1])
+
+
+def _held_out(
     program: Decision[Any], rows: list[Row], dev_rows: list[Row], wanted: int, seed: int
-) -> tuple[list[Row], list[Row]]:
-    seen = {input_key(program, row) for row in rows}
-    if unseen := [row for row in dev_rows if input_key(program, row) not in seen]:
-        return rows, random.Random(seed).sample(unseen, min(wanted, len(unseen)))
-    if len(seen) < 2:
+) -> list[Row]:
+    if unseen := _apart_from(program, dev_rows, rows):
+        return random.Random(seed).sample(unseen, min(wanted, len(unseen)))
+    inputs = len({dataset.input_key(program, row) for row in rows})
+    if inputs < 2:
         raise InputError(
             "compiling needs at least two different rows: one to learn from, and one to score on"
         )
-    return hold_out(program, rows, max(1, min(wanted, int(len(seen) * _HELD_OUT_SHARE))), seed)
+    return dataset.hold_out(program, rows, max(1, min(wanted, int(inputs * _HELD_OUT_SHARE))), seed)[1]
+
+
+def _apart_from(program: Decision[Any], rows: list[Row], others: list[Row]) -> list[Row]:
+    taken = {dataset.input_key(program, row) for row in others}
+    return [row for row in rows if dataset.input_key(program, row) not in taken]
+
+
+def _route(
+    program: Decision[Any], fitted: Fitted, model_right: list[bool], model: str | None
+) -> dict[str, Any]:
+    if "skipped" in fitted.record:
+        return fitted.record
+    # A stage that certified nothing is only the fallback. Readiness's makes no claim to begin with.
+    budgets = fitted.record["budgets"]
+    route = choose_route(
+        fitted, model_right, may_skip_model=not budgets or any(b["certified"] for b in budgets)
+    )
+    program.compiled.skip_model(model if route["route"] == "learned" else None)
+    return {**fitted.record, **route}

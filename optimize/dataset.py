@@ -12,6 +12,7 @@ from pathlib import Path
 from typing import Any
 
 from adjudge.errors import InputError
+from adjudge.modules.case import NO_ANSWER
 from adjudge.modules.compiled import Row
 from adjudge.modules.decision import Decision
 from adjudge.modules.text import words
@@ -82,6 +83,11 @@ def training_rows(decision: Decision[Any], rows: Iterable[PlacedRow]) -> list[Ro
             expected = row.data["expected"] if "expected" in row.data else decision.labelled(row.data)[1]
             checked.append(decision.storable({**row.data, "expected": expected}))
     return checked
+
+
+def left_by_rules(decision: Decision[Any], rows: Sequence[Row]) -> list[Row]:
+    """Later stages only ever see what the rules leave open, so they learn from and are scored on that."""
+    return [row for row in rows if decision.by_rule(decision.case_of(decision.inputs_of(row))) is NO_ANSWER]
 
 
 def input_key(decision: Decision[Any], row: Row) -> str:

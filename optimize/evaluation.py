@@ -4,18 +4,25 @@ from __future__ import annotations
 
 import asyncio
 import random
+from collections import Counter
 from collections.abc import Mapping
+from dataclasses import replace
 from typing import Any
 
 from tqdm.auto import tqdm
 
 from adjudge.errors import InputError, ModelError
-from adjudge.modules.compiled import Compiled, Row
+from adjudge.models import NO_MODEL
+from adjudge.modules.batches import in_batches
+from adjudge.modules.compiled import Compiled
 from adjudge.modules.decision import Decision
+from adjudge.modules.result import Result
 from adjudge.optimize.dataset import all_rows, located, needed_split, working_copy
 from adjudge.optimize.metrics import Judgement, judge
 from adjudge.optimize.report import Report
 from adjudge.rows import PlacedRow
+
+_FAILURES_IN_A_ROW = 3  # One slow row counts as wrong, and does not cost the whole evaluation.
 
 
 def evaluate(
@@ -48,13 +55,23 @@ def evaluate(
             )
     others = {name: working_copy(other, data) for name, other in (compare or {}).items()}
     if baselines:
-        others["uncompiled"] = uncompiled(program)
+        others = {**_baselines(program), **others}
     judged = _judge_all(program, rows, "Evaluating", progress)
-    return Report(judged, {name: _judge_all(other, rows, name, progress) for name, other in others.items()})
+    compared = {name: _judge_all(other, rows, name, progress) for name, other in others.items()}
+    if baselines and (majority := _majority(program, judged)):
+        compared = {"majority": majority, **compared}
+    return Report(judged, compared)
 
 
 async def aevaluate(decision: Decision[Any], data: Any, **options: Any) -> Report:
     return await asyncio.to_thread(evaluate, decision, data, **options)
+
+
+def _baselines(program: Decision[Any]) -> dict[str, Decision[Any]]:
+    rules_only = uncompiled(program)
+    rules_only.set_lm(None)
+    rules_only.configure(lm=NO_MODEL)
+    return {"rules only": rules_only, "uncompiled": uncompiled(program)}
 
 
 def uncompiled(program: Decision[Any]) -> Decision[Any]:
@@ -66,16 +83,45 @@ def uncompiled(program: Decision[Any]) -> Decision[Any]:
     return blank
 
 
-def _judge_all(program: Decision[Any], rows: list[PlacedRow], title: str, progress: bool) -> list[Judgement]:
-    shown = tqdm(rows, title, unit="row", disable=not progress, leave=False)
-    return [judge_row(program, row.data, row.place) for row in shown]
-
-
-def judge_row(program: Decision[Any], row: Row, place: str) -> Judgement:
-    with located(place):
-        result = program(**program.inputs_of(row))
-    if result._model_failed:
-        raise ModelError(
-            f"{place}: the model failed, and its fallback is not scored in its place: {result.error}"
+def _majority(program: Decision[Any], judged: list[Judgement]) -> list[Judgement]:
+    """Always giving the commonest label of these very rows."""
+    labels = Counter(each.expected_label for each in judged)
+    if None in labels:
+        return []
+    commonest = labels.most_common(1)[0][0]
+    result: Result[Any] = Result(source="rule")
+    result._plain_value = next(each.expected for each in judged if each.expected_label == commonest)
+    constant = [replace(each, result=result, label=commonest, right=False) for each in judged]
+    for each in constant:
+        each.fields_right, each.fields_missed, each.fields_extra = [], [], []
+        each.right = (
+            each.expected_label == commonest
+            and judge(program, {**each.inputs, "expected": each.expected}, result).right
         )
-    return judge(program, row, result, place)
+    return constant
+
+
+def _judge_all(program: Decision[Any], rows: list[PlacedRow], title: str, progress: bool) -> list[Judgement]:
+    results = in_batches(program, rows, lambda row: program.inputs_of(row.data))
+    shown = tqdm(results, title, len(rows), unit="row", disable=not progress, leave=False)
+    judged: list[Judgement] = []
+    failures: list[Judgement] = []
+    model_worked = False
+    for row, answer in shown:
+        with located(row.place):
+            judged.append(judge(program, row.data, result := answer(), row.place))
+        if result._model_failed:
+            failures.append(judged[-1])
+            if len(failures) == _FAILURES_IN_A_ROW:
+                raise model_failure(failures[-1])
+        elif result.lm_calls:
+            failures, model_worked = [], True
+    if failures and not model_worked:
+        raise model_failure(failures[-1])
+    return judged
+
+
+def model_failure(judgement: Judgement) -> ModelError:
+    return ModelError(
+        f"{judgement.place}: the model failed, and its fallback is not scored in its place: {judgement.result.error}"
+    )

@@ -32,7 +32,7 @@ class Judgement:
 
 
 def judge(decision: Decision[Any], row: Row, result: Result[Any], place: str = "") -> Judgement:
-    value, answered = result.to_dict()["value"], result.source is not None
+    value, answered = result.to_dict()["value"], result.source is not None and not result._model_failed
     inputs = decision.inputs_of(row)
     if "accepted" in row and "expected" not in row:
         calls = [] if value is None else value.get("operations", [value])
@@ -65,12 +65,12 @@ def field_f1(judgements: Sequence[Judgement]) -> float | None:
     return 2 * right / (2 * right + wrong) if right + wrong else None
 
 
-def wilson_interval(hits: int, total: int) -> tuple[float, float]:
+def wilson_interval(hits: int, total: int, z: float = _Z_95) -> tuple[float, float]:
     """The 95% interval of a proportion."""
     if not total:
         return 0.0, 1.0
-    centre = (hits + _Z_95**2 / 2) / (total + _Z_95**2)
-    spread = _Z_95 * math.sqrt(hits * (total - hits) / total + _Z_95**2 / 4) / (total + _Z_95**2)
+    centre = (hits + z**2 / 2) / (total + z**2)
+    spread = z * math.sqrt(hits * (total - hits) / total + z**2 / 4) / (total + z**2)
     return max(0.0, centre - spread), min(1.0, centre + spread)
 
 

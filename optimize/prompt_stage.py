@@ -13,7 +13,7 @@ from adjudge.modules.compiled import Compiled, Row, log_odds, model_name
 from adjudge.modules.decision import Decision
 from adjudge.optimize import metrics
 from adjudge.optimize.calibration import LEAST_ROWS, fit_platt
-from adjudge.optimize.evaluation import judge_row
+from adjudge.optimize.evaluation import model_failure
 from adjudge.optimize.journal import BudgetSpent, Journal
 from adjudge.optimize.metrics import Judgement
 from adjudge.optimize.optimizers import Job, Optimizer, quietly
@@ -35,6 +35,7 @@ def student_of(program: Decision[Any]) -> Decision[Any]:
     student.set_lm(None)
     student.compiled = Compiled()
     student.compiled.bank = program.compiled.bank
+    student.compiled.learned = program.compiled.learned and program.compiled.learned.advising()
     return student
 
 
@@ -45,8 +46,11 @@ def optimize_prompts(
     held_out: list[Row],
     lm: dspy.BaseLM,
     journal: Journal,
-) -> dict[str, Any]:
-    """Give `program` the better of its prompts and the optimized ones, and return what was measured."""
+) -> tuple[dict[str, Any], list[bool]]:
+    """Give `program` the better of its prompts and the optimized ones.
+
+    Return the scores, and which of the held-out rows the kept prompts got right.
+    """
     budget, before = journal.limit, student_of(program)
     after = student_of(program)
     with dspy.context(lm=journal.lm(lm), adapter=dspy.JSONAdapter(), disable_history=True, trace=None):
@@ -80,7 +84,7 @@ def optimize_prompts(
         "p_value": metrics.paired_test(new, old)["p_value"],
         "gained": gain,
         "kept": "after" if kept_new else "before",
-    }
+    }, [each.right for each in (new if kept_new else old)]
 
 
 def _raise_if_failing(journal: Journal) -> None:
@@ -95,12 +99,19 @@ def _score(programs: list[Decision[Any]], rows: Sequence[Row]) -> list[list[Judg
     judged: list[list[Judgement]] = []
     try:
         for number, row in enumerate(rows, 1):
-            judged.append([judge_row(program, row, f"held-out row {number}") for program in programs])
+            judged.append([_judge(program, row, f"held-out row {number}") for program in programs])
     except BudgetSpent:
         pass
     for judgement in (each for row in judged for each in row):
         judgement.right = judgement.right and judgement.result.source != "fallback"
     return [[row[index] for row in judged] for index in range(len(programs))]
+
+
+def _judge(program: Decision[Any], row: Row, place: str) -> Judgement:
+    judgement = metrics.judge(program, row, program(**program.inputs_of(row)), place)
+    if judgement.result._model_failed:  # Stopping costs little, as a rerun replays the finished calls.
+        raise model_failure(judgement)
+    return judgement
 
 
 def _rank(judgements: list[Judgement]) -> tuple[float, float]:

@@ -7,7 +7,58 @@ from typing import Any
 
 def summarise(record: dict[str, Any]) -> str:
     lines = [f"Compiled from {record['data']['rows']:,} rows with the optimizer {record['optimizer']}."]
-    return "\n".join(lines + _prompt_lines(record))
+    return "\n".join(
+        lines + _learned_lines(record["learned"]) + _prompt_lines(record) + _route_lines(record["learned"])
+    )
+
+
+def _learned_lines(learned: dict[str, Any] | None) -> list[str]:
+    if learned is None:
+        return []
+    if "skipped" in learned:
+        return [f"No learned stage: {learned['skipped']}."]
+    rows, answered = learned["held_out_rows"], learned["answered"]
+    lines = [f"The learned stage on {rows:,} held-out rows:"]
+    if answered:
+        lines.append(
+            f"  answers   {answered / rows:6.1%}, and {learned['answered_wrong'] / answered:.1%} of those are wrong"
+        )
+    if passed := rows - answered:
+        lines.append(
+            f"  passes on {passed / rows:6.1%}, where {learned['guessed_wrong'] / passed:.1%} of its guesses are wrong"
+        )
+    lines += [_budget_line(budget) for budget in learned["budgets"]]
+    if learned["budgets"] and not any(budget["certified"] for budget in learned["budgets"]):
+        lines.append("Until it is certified, the stage is only the flagged fallback.")
+    return lines
+
+
+def _budget_line(budget: dict[str, Any]) -> str:
+    bound = f"at most {budget['max_error'] * 100:g}% error" + (
+        f" for {budget['outcome']}" if budget["outcome"] else ""
+    )
+    if budget["certified"]:
+        return f"Certified: {bound}, at 95% confidence, on inputs like these rows."
+    if budget["more_rows"] is None:
+        return f"Not certified: even its surest answers miss {bound}. Check the labels, or raise --max-error."
+    return f"Not certified: {bound} needs about {budget['more_rows']:,} more rows, or a higher --max-error."
+
+
+def _route_lines(learned: dict[str, Any] | None) -> list[str]:
+    if learned is None or "skipped" in learned:
+        return []
+    low, high = learned["chain_interval"]
+    error = f"{learned['chain_error']:.1%} wrong (95% interval {low:.1%} to {high:.1%})."
+    if not learned["compared_rows"]:
+        return [f"With its guesses for the rest, the chain is {error}"]
+    winner = (
+        "The guess answers them, uncertified" if learned["route"] == "learned" else "They go to the model"
+    )
+    return [
+        f"Of {learned['compared_rows']} rows passed on, the model got {learned['model_right']} right "
+        f"and the stage's guess {learned['guess_right']}. {winner}.",
+        f"The whole chain is {error}",
+    ]
 
 
 def _prompt_lines(record: dict[str, Any]) -> list[str]:

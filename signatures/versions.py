@@ -8,8 +8,12 @@ import dspy
 
 from adjudge.signatures.choose import ChooseType
 from adjudge.signatures.fill import FillFields
+from adjudge.signatures.finished import JudgeFinished
+from adjudge.signatures.readiness import AssessReadiness
 
 VERSIONS: dict[str, list[type[dspy.Signature]]] = {
     "choose_type": [ChooseType],
     "fill_fields": [FillFields],
+    "assess_readiness": [AssessReadiness],
+    "judge_finished": [JudgeFinished],
 }

@@ -14,7 +14,7 @@ BETTER = "Answer as the routing expert would."
 
 
 def compile_prompts(decision, rows, **options):
-    return adjudge.compile(decision, rows, **options)
+    return adjudge.compile(decision, rows, learned=False, **options)
 
 
 def proposer(request):
@@ -120,7 +120,7 @@ def test_rows_that_expect_null_turn_none_on():
 )
 def test_a_bad_row_is_named_before_any_call(tmp_path, row, message):
     lm, path = ScriptedLM(expert), write_rows(tmp_path / "rows.jsonl", [*DECIDE_ROWS[:2], row])
-    for job in (adjudge.compile, adjudge.evaluate):
+    for job in (compile_prompts, adjudge.evaluate):
         with pytest.raises(adjudge.InputError, match=f"rows.jsonl, line 3: .*{message}"):
             job(adjudge.Decide(TYPES, lm=lm), path)
     assert lm.calls == 0
@@ -138,8 +138,15 @@ def test_metrics_are_strict():
 
 def test_a_dead_model_fails_the_evaluation_instead_of_scoring_its_fallback():
     decision = adjudge.Choose(TYPES, lm=ScriptedLM(dspy.LMAuthError("bad key")), fallback="Refund")
-    with pytest.raises(adjudge.ModelError, match="bad key"):
-        adjudge.evaluate(decision, CHOOSE_ROWS)
+    for rows in (CHOOSE_ROWS, CHOOSE_ROWS[:1]):
+        with pytest.raises(adjudge.ModelError, match="bad key"):
+            adjudge.evaluate(decision, rows)
+
+
+def test_one_failed_call_counts_as_wrong_and_the_evaluation_goes_on():
+    lm = ScriptedLM(dspy.LMInvalidRequestError("hiccup"), expert)
+    report = adjudge.evaluate(adjudge.Choose(TYPES, lm=lm, fallback="Refund"), CHOOSE_ROWS[:4]).to_dict()
+    assert (report["accuracy"], report["model_failures"]) == (0.75, 1)
 
 
 def test_the_uncompiled_baseline_shows_the_gain():

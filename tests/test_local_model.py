@@ -148,7 +148,7 @@ def test_a_model_is_converted_once_and_an_interruption_leaves_nothing(lm, tmp_pa
 
 def test_compile_load_run_and_eval_on_the_real_model(lm, cli):
     compiled = cli("compile", "choose", "data/choose", "--out", "p", "--optimizer", "labeled", "--budget", 42,
-                   "--demos", 3, "--lm", SMALL_MODEL)  # fmt: skip
+                   "--demos", 3, "--no-learned", "--lm", SMALL_MODEL)  # fmt: skip
     assert compiled.returncode == 0 and "held-out rows" in compiled.stderr, compiled.stderr
     result = json.loads(cli("run", "p", "--lm", SMALL_MODEL, rows=[{"context": "run the tests"}]).stdout)
     assert result["source"] == "model" and 0 < result["confidence"] < 1

@@ -32,7 +32,7 @@ def test_the_wheel_holds_every_file_and_works_outside_the_checkout(tmp_path, pyt
         wheel.extractall(tmp_path / "site")
     done = python(
         "from adjudge.cli import main; import adjudge.modules\n"
-        "assert not main('compile fill data/fill --out p --lm none'.split())\n"
+        "assert not main('compile fill data/fill --out p --lm none --no-learned'.split())\n"
         "print(adjudge.modules.__file__)",
         PYTHONPATH=str(tmp_path / "site"),
     )
@@ -58,7 +58,10 @@ def test_a_missing_extra_names_its_install_command(monkeypatch):
         require_extra("local", "the local model", "xllamacpp")
 
 
-@pytest.mark.parametrize(("name", "least"), [("choose", 300), ("fill", 300), ("decide", 300)])
+@pytest.mark.parametrize(
+    ("name", "least"),
+    [("choose", 300), ("fill", 300), ("decide", 300), ("readiness", 600), ("finished", 200)],
+)
 def test_shipped_sets_are_sound_and_their_splits_share_no_input(name, least):
     folder = ROOT / "data" / name
     decision = working_copy(BUILT_IN[name](), folder)

@@ -8,10 +8,10 @@ import os
 import sys
 from collections.abc import Sequence
 
-from adjudge.cli import compile_command, eval_command, run_command
+from adjudge.cli import compile_command, eval_command, run_command, wait_command
 from adjudge.errors import AdjudgeError
 
-_COMMANDS = (run_command, compile_command, eval_command)
+_COMMANDS = (run_command, compile_command, eval_command, wait_command)
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
@@ -22,7 +22,9 @@ def main(arguments: Sequence[str] | None = None) -> int:
     commands = parser.add_subparsers(required=True, metavar="COMMAND")
     for command in _COMMANDS:
         command.add_to(commands)
-    options = parser.parse_args(arguments)
+    options, unknown = parser.parse_known_args(arguments)
+    if unknown:
+        getattr(options, "refuse", parser.error)(f"unrecognized arguments: {' '.join(unknown)}")
     try:
         return int(options.handler(options))
     except AdjudgeError as error:

@@ -28,15 +28,38 @@ def add_to(commands: Any) -> None:
     parser.add_argument("--teacher", metavar="LM", help="the model that writes demos and instructions")
     parser.add_argument("--demos", type=int, metavar="N", help="demos in each prompt")
     parser.add_argument("--budget", type=int, metavar="CALLS", help="the most model calls to make")
+    parser.add_argument("--no-learned", action="store_true", help="compile prompts only")
+    parser.add_argument(
+        "--max-error",
+        action="append",
+        default=[],
+        type=_budget,
+        metavar="[OUTCOME=]RATE",
+        help="the learned stage's error budget (default: 0.02); repeat it to give an outcome a tighter one",
+    )
+    parser.add_argument(
+        "--encoder", metavar="NAME", help="the learned stage's sentence encoder: a repository or a folder"
+    )
     parser.add_argument("--seed", type=int, default=0)
     add_shared_options(parser)
     parser.set_defaults(handler=run)
+
+
+def _budget(text: str) -> tuple[str, float]:
+    outcome, _, rate = text.rpartition("=")
+    try:
+        return outcome, float(rate.removesuffix("%")) / (100 if rate.endswith("%") else 1)
+    except ValueError:
+        raise argparse.ArgumentTypeError(
+            f"{text!r} is not a rate such as 0.02, 2% or Archive=0.005"
+        ) from None
 
 
 def run(options: argparse.Namespace) -> int:
     from adjudge.modules.program_folder import check_writable
 
     check_writable(Path(options.out))
+    budgets = dict(options.max_error)
     program = adjudge.compile(
         open_target(options.target, options),
         data_path(options.data),
@@ -45,6 +68,10 @@ def run(options: argparse.Namespace) -> int:
         teacher=options.teacher,
         demos=options.demos,
         budget=options.budget,
+        learned=not options.no_learned,
+        max_error=budgets.pop("", 0.02),
+        max_error_for=budgets,
+        encoder=options.encoder,
         seed=options.seed,
     )
     program.save(options.out)

@@ -5,14 +5,12 @@ from __future__ import annotations
 import argparse
 import json
 import sys
-from typing import TYPE_CHECKING, Any
+from collections.abc import Callable
+from typing import Any
 
 from adjudge.cli.targets import TARGET_HELP, add_shared_options, data_path, open_target
 from adjudge.errors import InputError
 from adjudge.rows import PlacedRow, read_json_lines, read_rows
-
-if TYPE_CHECKING:
-    from adjudge.modules.decision import Decision
 
 
 def add_to(commands: Any) -> None:
@@ -26,12 +24,17 @@ def add_to(commands: Any) -> None:
 
 
 def run(options: argparse.Namespace) -> int:
+    from adjudge.modules.batches import in_batches
+
     decision = open_target(options.target, options)
     from_stdin = options.file == "-"
     rows = read_json_lines(sys.stdin.buffer, "stdin") if from_stdin else read_rows(data_path(options.file))
     unanswered = 0
-    for row in rows:
-        result = _answer(decision, row)
+    # Rows on stdin may be waiting for our answers, so only a file's are taken in batches.
+    for row, answer in in_batches(
+        decision, rows, lambda row: decision.inputs_of(row.data), ahead=not from_stdin
+    ):
+        result = _printable(row, answer)
         unanswered += result["source"] is None
         print(json.dumps(result), flush=True)
     if unanswered:
@@ -41,13 +44,13 @@ def run(options: argparse.Namespace) -> int:
     return 1 if unanswered else 0
 
 
-def _answer(decision: Decision[Any], row: PlacedRow) -> dict[str, Any]:
+def _printable(row: PlacedRow, answer: Callable[[], Any]) -> dict[str, Any]:
     from adjudge.modules.result import Result
 
     problem = row.problem
     if problem is None:
         try:
-            return decision(**decision.inputs_of(row.data)).to_dict()
+            return dict(answer().to_dict())
         except InputError as error:
             problem = str(error)
         except Exception as error:  # A user's rule or validator broke on this row; later rows still run.

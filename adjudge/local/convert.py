@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import json
-from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Any
@@ -13,11 +12,12 @@ import numpy as np
 from numpy.typing import NDArray
 from tqdm import tqdm
 
+from adjudge.cores import cpu_threads
 from adjudge.errors import ModelError
-from adjudge.local.llama import cpu_threads, library
+from adjudge.local.llama import library
+from adjudge.tensors import floats, read_tensors
 
 Quant = gguf.GGMLQuantizationType
-_DTYPES = {"BF16": "<u2", "F16": "<f2", "F32": "<f4"}
 _SMALL_MODEL_WIDTH = 1024  # Narrower models lose too much at 4 bits, and are fast enough at 8.
 _ROWS_AT_ONCE = 1024
 
@@ -40,13 +40,13 @@ def convert(checkpoint: Path, target: Path) -> None:
     names = gguf.get_tensor_name_map(gguf.MODEL_ARCH.LLAMA, config["num_hidden_layers"])
     # One tensor is mapped at a time, or the whole checkpoint would stay in memory.
     for source, weights in tqdm(
-        _tensors(checkpoint), "Converting", unit=" tensors", leave=False, disable=None
+        read_tensors(checkpoint), "Converting", unit=" tensors", leave=False, disable=None
     ):
         name = names.get_name(source, try_suffixes=(".weight", ".bias"))
         if name is None:
             raise ModelError(f"{checkpoint}: cannot convert the tensor {source}")
         if weights.ndim == 1:
-            writer.add_tensor(name, _floats(weights))
+            writer.add_tensor(name, floats(weights))
             continue
         if ".attn_q." in name:
             weights = _interleave(weights, config["num_attention_heads"])
@@ -100,26 +100,6 @@ def _describe_tokenizer(writer: gguf.GGUFWriter, checkpoint: Path, config: dict[
         writer.add_chat_template(template)
 
 
-def _tensors(checkpoint: Path) -> Iterator[tuple[str, NDArray[Any]]]:
-    """Map each tensor from disk. The safetensors package cannot give bfloat16 without torch."""
-    for path in sorted(checkpoint.glob("*.safetensors")):
-        with path.open("rb") as file:
-            size = int.from_bytes(file.read(8), "little")
-            header = json.loads(file.read(size))
-        header.pop("__metadata__", None)
-        for name, entry in header.items():
-            if entry["dtype"] not in _DTYPES:
-                raise ModelError(f"{path}: cannot convert {entry['dtype']} weights")
-            offset = 8 + size + entry["data_offsets"][0]
-            yield name, np.memmap(path, _DTYPES[entry["dtype"]], "r", offset, tuple(entry["shape"]))
-
-
-def _floats(weights: NDArray[Any]) -> NDArray[np.float32]:
-    if weights.dtype == np.uint16:  # bfloat16 is the top half of a float32
-        return (np.asarray(weights, np.uint32) << np.uint32(16)).view(np.float32)
-    return np.ascontiguousarray(weights, np.float32)
-
-
 def _interleave(weights: NDArray[Any], heads: int) -> NDArray[Any]:
     """llama.cpp rotates neighbouring rows, where Hugging Face rotates the two halves of a head."""
     return weights.reshape(heads, 2, -1, weights.shape[1]).swapaxes(1, 2).reshape(weights.shape)
@@ -132,7 +112,7 @@ def _quantize(weights: NDArray[Any], quant: Quant) -> NDArray[np.uint8]:
     quantize_rows = library().ggml_quantize_chunk
 
     def pack(start: int) -> None:
-        chunk = _floats(weights[start : start + _ROWS_AT_ONCE])
+        chunk = floats(weights[start : start + _ROWS_AT_ONCE])
         quantize_rows(quant, chunk.ctypes.data, packed[start:].ctypes.data, 0, len(chunk), columns, None)
 
     with ThreadPoolExecutor(cpu_threads()) as pool:

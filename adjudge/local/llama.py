@@ -14,6 +14,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from adjudge.cores import cpu_threads
 from adjudge.errors import ModelError
 
 _POINTER, _INT = c.c_void_p, c.c_int32
@@ -106,16 +107,6 @@ def library() -> c.CDLL:
     loaded.llama_log_set(c.cast(_keep_errors, _POINTER), None)
     loaded.llama_backend_init()
     return loaded
-
-
-def cpu_threads() -> int:
-    if threads := os.environ.get("ADJUDGE_THREADS"):
-        if not threads.isdecimal() or int(threads) < 1:
-            raise ModelError(f"ADJUDGE_THREADS must be a whole number above 0, not {threads!r}")
-        return int(threads)
-    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-    # Large machines count hyperthreads, which slow llama.cpp down.
-    return cores if cores <= 4 else min(max(cores // 2, 4), 16)
 
 
 def _failure(what: str) -> ModelError:

@@ -1,0 +1,1 @@
+"""The sentence encoder behind the learned stage, on onnxruntime."""

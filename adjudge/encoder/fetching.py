@@ -1,0 +1,91 @@
+"""Turn an encoder's name into files on disk: a graph, a tokenizer, and what they were made from."""
+
+from __future__ import annotations
+
+import hashlib
+import json
+import shutil
+from pathlib import Path
+from typing import Any
+
+from filelock import FileLock
+
+from adjudge.errors import ModelError, require_extra
+from adjudge.files import cache_folder, replacing
+
+GRAPH, TOKENIZER, ABOUT = "model.onnx", "tokenizer.json", "about.json"
+_RECIPE = 1  # A different graph gives different vectors, so this is part of the encoder's hash.
+_MOST_WINDOW = 256
+_ONNX_FILES = ("onnx/model.onnx", "model.onnx")
+
+
+def encoder_hash(name: str) -> str:
+    return str(_json(prepare_encoder(name) / ABOUT)["sha256"])
+
+
+def prepare_encoder(name: str) -> Path:
+    """`name` is a Hugging Face repository or a folder."""
+    require_extra("learned", "the learned stage", "onnxruntime", "onnx", "tokenizers", "huggingface_hub")
+    source = Path(name).expanduser()
+    key = name.replace("/", "--")
+    if source.is_dir():
+        stamps = sorted((str(path), path.stat().st_mtime_ns) for path in source.resolve().rglob("*.*"))
+        key = hashlib.sha256(repr(stamps).encode()).hexdigest()[:24]
+    folder = cache_folder("encoders") / f"{key}.{_RECIPE}"
+    if not (folder / ABOUT).exists():
+        with FileLock(f"{folder}.lock"):
+            if not (folder / ABOUT).exists():
+                try:
+                    _convert(source if source.is_dir() else _download(name), folder)
+                except ModelError:
+                    raise
+                except Exception as error:
+                    raise ModelError(f"could not fetch the encoder {name}: {error}") from error
+    return folder
+
+
+def _download(repo: str) -> Path:
+    import huggingface_hub as hub
+
+    from adjudge.encoder.graph import can_build
+
+    files = hub.list_repo_files(repo)
+    config = json.loads(Path(hub.hf_hub_download(repo, "config.json")).read_bytes())
+    buildable = "model.safetensors" in files and can_build(config)
+    weights = ["model.safetensors"] if buildable else [file for file in _ONNX_FILES if file in files][:1]
+    return Path(
+        hub.snapshot_download(repo, allow_patterns=["config.json", TOKENIZER, "1_Pooling/*", *weights])
+    )
+
+
+def _convert(source: Path, folder: Path) -> None:
+    from adjudge.encoder.graph import build, can_build
+
+    config = _json(source / "config.json")
+    window = min(_MOST_WINDOW, config.get("max_position_embeddings", 512) - 2)
+    weights: Path | None = source / "model.safetensors"
+    buildable = can_build(config) and (source / "model.safetensors").exists()
+    if not buildable:
+        weights = next((source / file for file in _ONNX_FILES if (source / file).exists()), None)
+    if weights is None or not (source / TOKENIZER).exists():
+        raise ModelError(
+            f"an encoder needs {TOKENIZER}, and BERT or MPNet safetensors or else an onnx/model.onnx"
+        )
+    shutil.rmtree(folder, ignore_errors=True)  # What a kill left behind.
+    folder.mkdir()
+    with replacing(folder / GRAPH) as scratch:
+        build(source, config, window, scratch) if buildable else shutil.copyfile(weights, scratch)
+    shutil.copyfile(source / TOKENIZER, folder / TOKENIZER)
+    first_token = bool(_json(source / "1_Pooling" / "config.json").get("pooling_mode_cls_token"))
+    digest = hashlib.sha256(repr((_RECIPE, window, first_token)).encode())
+    for path in (weights, source / TOKENIZER):
+        with path.open("rb") as file:
+            digest.update(hashlib.file_digest(file, "sha256").digest())
+    with replacing(folder / ABOUT) as scratch:  # Last, since it marks the folder as whole.
+        scratch.write_text(
+            json.dumps({"sha256": digest.hexdigest(), "window": window, "first_token": first_token})
+        )
+
+
+def _json(path: Path) -> Any:
+    return json.loads(path.read_bytes()) if path.exists() else {}

@@ -1,0 +1,1 @@
+"""The bounded wait: plain code, with a model at most judging one observation."""

@@ -1,0 +1,122 @@
+"""Run one check of a wait. Whatever goes wrong, the answer is "not yet", with the reason."""
+
+from __future__ import annotations
+
+import asyncio
+import inspect
+import json
+from collections.abc import Callable, Mapping
+from typing import TYPE_CHECKING, Any
+
+from adjudge.deadline import Deadline
+from adjudge.modules.checks import Rejected
+from adjudge.modules.replies import find_object
+from adjudge.modules.steps import Step, Steps, in_thread
+from adjudge.modules.text import one_line, shorten
+from adjudge.process import Process
+from adjudge.signatures.finished import Status
+
+if TYPE_CHECKING:
+    from adjudge.modules.decision import Decision
+
+Check = Callable[[], Any] | str
+
+
+class CheckFailed(Exception):
+    pass
+
+
+def read_status(given: Any) -> Status:
+    if isinstance(given, Status | bool):
+        return Status(success=given) if isinstance(given, bool) else given
+    if isinstance(given, str):
+        given = _last_object(given)
+    fields = (
+        {str(key).strip().lower(): value for key, value in given.items()}
+        if isinstance(given, Mapping)
+        else {}
+    )
+    if not fields.keys() & {"success", "canceled", "cancelled"}:
+        raise CheckFailed('the check gave no {"success": ...} object; to judge other output, add a prompt')
+    message = fields.get("message") or ""
+    return Status(
+        success=_flag(fields, "success"),
+        canceled=_flag(fields, "canceled") or _flag(fields, "cancelled"),
+        message=shorten(message if isinstance(message, str) else json.dumps(message, default=str), 2000),
+    )
+
+
+def _last_object(output: str) -> dict[str, Any] | None:
+    """A check may log before its answer."""
+    problem = None
+    for text in (output, output.strip().rpartition("\n")[2]):
+        try:
+            return find_object(text)
+        except Rejected as rejection:
+            problem = problem or rejection.message.replace("the reply", "the check's output")
+    raise CheckFailed(problem)
+
+
+def _flag(fields: dict[str, Any], name: str) -> bool:
+    text = str(fields.get(name)).strip().lower()
+    if text not in ("true", "false", "none"):
+        raise CheckFailed(
+            f"the check's `{name}` must be true or false, not {shorten(repr(fields[name]), 60)}"
+        )
+    return text == "true"
+
+
+class Checker:
+    def __init__(
+        self, check: Check, timeout: float, question: str | None, judge: Decision[Status] | None
+    ) -> None:
+        self._check, self._timeout, self._question, self._judge = check, timeout, question, judge
+        self._process: Process | None = None
+
+    def status(self, judging_seconds: float) -> Steps[tuple[Status, str | None]]:
+        """The status, and what went wrong if anything did."""
+        deadline = Deadline(self._timeout)
+        try:
+            observed = yield self._observation(deadline)
+            if self._judge is None:
+                return read_status(observed), None
+            judge, inputs = self._judge, {"question": self._question, "observation": observed or ""}
+            # The judge's own deadline leaves out loading its model, but the wait's does not.
+            deadline = Deadline(judging_seconds)
+            result = yield Step(lambda: judge(**inputs), lambda: judge.acall(**inputs), deadline)
+            return result.value or Status(), result.error
+        except CheckFailed as failure:
+            return Status(), str(failure)
+        except Exception as error:
+            if not deadline.remaining:
+                return Status(), f"the check was stopped after {deadline.seconds:g} s"
+            return Status(), shorten(one_line(f"the check raised {type(error).__name__}: {error}"), 400)
+        finally:
+            if self._process:
+                self._process.end()
+
+    def _observation(self, deadline: Deadline) -> Step:
+        check = self._check
+        if isinstance(check, str):
+            process = self._process = Process(check)
+            return Step(lambda: self._output(process, deadline), deadline=deadline)
+
+        def call() -> Any:
+            given = check()
+            return asyncio.run(_awaited(given)) if inspect.isawaitable(given) else given
+
+        async def acall() -> Any:
+            return await _awaited(await asyncio.wrap_future(in_thread(check)))
+
+        return Step(call, acall, deadline)
+
+    def _output(self, process: Process, deadline: Deadline) -> str:
+        ended = process.finish(deadline)
+        if ended.code:
+            detail = one_line(ended.errors or ended.output)[-300:]
+            raise CheckFailed(f"the check exited with status {ended.code}{detail and ': ' + detail}")
+        return ended.output if self._judge is None else "\n".join(filter(None, [ended.errors, ended.output]))
+
+
+async def _awaited(given: Any) -> Any:
+    return await given if inspect.isawaitable(given) else given

@@ -1,0 +1,134 @@
+"""Look things up on a board snapshot. Building one is a single pass, as boards can be large."""
+
+from __future__ import annotations
+
+import difflib
+import functools
+import re
+from collections.abc import Iterable, Iterator
+from itertools import combinations
+from typing import Any
+
+import pydantic
+
+from adjudge.errors import InputError
+from adjudge.modules.readiness.paths import fixed_folder, is_glob, normal_path, overlap
+from adjudge.modules.validation import explain
+from adjudge.signatures.readiness import Contract, Snapshot
+
+MOST_ENTRIES = 200_000
+_SNAPSHOT = pydantic.TypeAdapter(Snapshot)
+_QUALIFIER = re.compile(r"::|[.#/\\]")
+_COMMENT = re.compile(r"//[^\n]*|/\*.*?\*/", re.DOTALL)
+_CALLABLE_KINDS = {"function", "func", "method", "fn", "constructor"}
+
+
+def short_name(name: str) -> str:
+    """`billing.Invoice`, `*Invoice`, `Invoice<T>` and `invoice()` all come down to `invoice`."""
+    if not name.isidentifier():
+        name = _QUALIFIER.split(re.sub(r"(?<=\w)[<(\[].*", "", name.strip()))[-1].strip("*&[]`()!? ")
+    return name.lower()
+
+
+class Board:
+    def __init__(self, snapshot: Any, phase: str) -> None:
+        if isinstance(snapshot, dict):
+            for name, part in snapshot.items():
+                if name not in Snapshot.__annotations__ and (meant := _misspelt(name)):
+                    raise InputError(f"board has no key {name!r}. Did you mean {meant!r}?")
+                if isinstance(part, list | dict) and len(part) > MOST_ENTRIES:
+                    raise InputError(f"board.{name} holds more than {MOST_ENTRIES:,} entries")
+        try:
+            checked = _SNAPSHOT.validate_python(snapshot)
+        except pydantic.ValidationError as error:
+            raise InputError(f"board: {explain(error)}") from None
+        self.contracts = checked.get("contracts") or []
+        self.running, self.completed = checked.get("running") or [], checked.get("completed") or []
+        self._names = [short_name(contract["name"]) for contract in self.contracts]
+        self._published = set(self._names)
+        released = {*self.completed, *([phase] if phase else [])}
+        self.claims = {
+            path: holder for path, holder in (checked.get("claims") or {}).items() if holder not in released
+        }
+        """Only those that can block this phase."""
+
+    def named(self, names: Iterable[str]) -> list[Contract]:
+        wanted = self._published.intersection(names)
+        return (
+            [c for name, c in zip(self._names, self.contracts, strict=True) if name in wanted]
+            if wanted
+            else []
+        )
+
+    def publishes(self, name: str) -> bool:
+        return short_name(name) in self._published
+
+    def has(self, name: str) -> bool:
+        """As a contract, as its plural, or as a member or a package of one."""
+        short = short_name(name)
+        forms = {short, short.removesuffix("s"), short.removesuffix("es"), re.sub("ies$", "y", short)}
+        if forms & self._published:
+            return True
+        if name not in self._details:
+            return False
+        # A type that a signature merely refers to is not published by it.
+        declared = rf"\b{re.escape(name)}\b" + ("" if name[0].islower() else r"(?=\s*[(:=]|\s+\{ get|\n)")
+        introduced = rf"\b(?:class|struct|type|interface|enum|trait|record|case) {re.escape(name)}\b"
+        return re.search(f"{declared}|{introduced}", self._details) is not None
+
+    @functools.cached_property
+    def _details(self) -> str:
+        return ";".join([f"{c.get('signature')};{c.get('package')}\n" for c in self.contracts])
+
+    def contradictions(self, names: Iterable[str]) -> Iterator[tuple[Contract, Contract]]:
+        if len(self._published) == len(self.contracts):
+            return
+        groups: dict[str, dict[tuple[Any, ...], Contract]] = {}
+        for contract in self.named(names):
+            identity = (contract.get("package"), contract.get("producer"), contract.get("signature"))
+            groups.setdefault(contract["name"], {}).setdefault(identity, contract)
+        for group in groups.values():
+            yield from (pair for pair in combinations(group.values(), 2) if _contradict(*pair))
+
+    def claims_within(self, scope: Iterable[str]) -> Iterator[str]:
+        for path in (normal_path(entry) for entry in scope if entry.strip()):
+            folder = fixed_folder(path)
+            for claim, claimed in self.claimed_paths.items():
+                near = claimed.startswith(folder) or folder.startswith(claimed) or claim in self.wide_claims
+                if near and overlap(path, claimed):
+                    yield claim
+
+    @functools.cached_property
+    def claimed_paths(self) -> dict[str, str]:
+        odd = re.compile(r"^[./\s]|[/\s]$|\\|//|/\.")
+        return {
+            claim: normal_path(claim) if odd.search(claim) else claim
+            for claim in self.claims
+            if claim.strip()
+        }
+
+    @functools.cached_property
+    def wide_claims(self) -> set[str]:
+        """Claims on a glob or on the whole tree."""
+        return {
+            claim
+            for claim, path in self.claimed_paths.items()
+            if is_glob(path) or path in (".", "") or "..." in path
+        }
+
+
+def _misspelt(key: Any) -> str | None:
+    """Other keys are ignored, but a misspelt `claims` would hide every conflict."""
+    return next(iter(difflib.get_close_matches(str(key).lower(), Snapshot.__annotations__, 1, 0.85)), None)
+
+
+def _contradict(first: Contract, second: Contract) -> bool:
+    packages = {first.get("package"), second.get("package")} - {None, ""}
+    shapes = [
+        re.sub(r"[\s;,]+", "", _COMMENT.sub("", each.get("signature") or "")) for each in (first, second)
+    ]
+    if len(packages) > 1 or not all(shapes) or shapes[0] == shapes[1]:
+        return False
+    one_producer = first.get("producer") and first.get("producer") == second.get("producer")
+    overloads = one_producer and {first.get("kind"), second.get("kind")} <= _CALLABLE_KINDS
+    return not overloads

@@ -1,0 +1,131 @@
+"""The wording around a name or a file that hints at its role, and what each hint is worth.
+
+Weights add up to a score. Far from zero the rules are sure; near it, the model is asked.
+"""
+
+from __future__ import annotations
+
+import re
+from dataclasses import dataclass, field
+
+SURE = 1.5
+
+
+def _cues(**patterns: str) -> dict[str, re.Pattern[str]]:
+    return {name: re.compile(pattern, re.IGNORECASE) for name, pattern in patterns.items()}
+
+
+_MAKES = r"(?:add|creat|defin|declar|introduc|writ|build|expos|export|publish|provid|extract|scaffold)(?:e|es|s|ing)?"
+_KIND = (
+    r"(?:type|struct|class|interface|trait|protocol|enum|record|model|function|func|fun|fn|method|helper|module"
+    r"|component|service|actor|hook|job|worker|dataclass|object|error|exception|wrapper|constant|field|column|flag)"
+)
+_FILLER = r"(?:(?!(?:to|for|from|with|of|on|in|into|that|which|using|through|each|every|by|as|and)\b)[\w-]+ )"
+_ASIDE = (
+    r"out of scope|not (?:a )?part of|not (?:in|for) this|not now|not yet|(?<!for )one day|some ?day|eventually|in (?:the )?future"
+    r"|down the (?:road|line)|later\b|follow.?up|next (?:phase|sprint|quarter|release|ticket)|separate (?:phase|task|ticket|pr|repo)"
+    r"|(?:some(?:one|body) else|another team)|different (?:repo|ticket|task|phase)|excluded|can wait|\bmight\b|\bcould\b|\bmaybe\b"
+    r"|\bwould be\b|\bwe may\b|proposal|planned|prototype|was (?:removed|deleted|dropped|retired)|used to|no longer"
+    r"|(?:not|n't) (?:be )?(?:needed|required|involved|used|needed)|irrelevant|unrelated|\bignore\b|nothing to do|deprecated"
+    r"|n't part of|no concern|not (?:our|your) (?:job|concern|problem)|(?:following|later|another|second) (?:phase|ticket|task|pr)"
+    r"|phase (?:two|2)|for (?:context|comparison|reference)|years ago|long gone|retired|(?:'d|would) need|not support|once that"
+    r"|\bmay (?:follow|come)|previous(?:ly)? |when someone|not designed|hypothetical|on the roadmap|postponed|deferred"
+    r"|decided against|reverted|switched off|earlier attempt|\bthe old\b|left (?:to|for) |\bonce \S+ (?:lands|exists|ships)"
+)
+
+NAME_BEFORE = _cues(
+    made=rf"\b{_MAKES} (?:a|an|two|three|new|the new|our own) {_FILLER}{{0,3}}$|\b(?:defin|declar|introduc|creat)(?:e|es|ing) {_FILLER}{{0,3}}$"
+    rf"|\b(?:new|own) {_FILLER}{{0,2}}$|\b(?:call(?:ed)?|named?) (?:it|this|them) $|\b(?:called|named) $|\brename\b.* to $"
+    rf"|^\W*(?:an?|new) {_FILLER}{{0,3}}{_KIND},? $|\ban? {_FILLER}{{0,2}}{_KIND},? $|\b(?:call|name) the {_KIND} $"
+    r"|\b(?:subclass|extend|implement) \w+ as $",
+    perhaps_made=rf"\b(?:{_MAKES}|implement|make) {_FILLER}{{0,3}}$|^\W*(?:\w+ )?{_KIND} $",
+    used=r"\b(?:us(?:e|es|ing)|tak(?:e|es|ing)|accepts?|receives?|returns?|returning|call(?:s|ing)?|via|through|from|inject\w*"
+    r"|pass(?:es|ing)?|given|consumes?|needs?|requires?|depends on|wraps?|extends?|implements?|implementing|conforms? to|ask(?:s|ing)?"
+    rf"|loads?|reads?|each|every|against|into|to|with|of|on|for) {_FILLER}{{0,3}}$",
+    determined=r"(?:\b(?:a|an|the|each|every|any|its|their|one|all)|'s) (?:[a-z-]+ ){0,2}$",
+    ours=rf"\b(?:our|existing|shared|in-house|project's|team's|module's|phase's) {_FILLER}{{0,2}}$",
+    vendors=r"\b(?!that|it|there|here|let|what)(?:(?-i:[A-Z][\w.]*)|\w+/\w+)'s (?:\w+ )?$|\b(?:standard|stdlib|built-?in|framework's|library's|stock|plain|platform|sdk's) (?:\w+ ){0,2}$",
+    compared=r"\b(?:like|unlike|as in|similar (?:in \w+ )?to|same \w+ as|modell?ed (?:on|after)|inspired by|instead of|rather than|think|compared?|(?:style|idea|version|spirit) of|known as|such as|replaces what"
+    r"|old|legacy|former|previous|retired|future|upcoming|resembl\w+|without|no|not|don't \w+|do not \w+|never \w+|no need for) (?:[\w'-]+ ){0,2}$",
+)
+NAME_AFTER = _cues(
+    made=r"^(?: \w+)? ?\((?:new|to be \w+|you \w+)\b|^,? (?:which|that) (?:you|this (?:task|phase)) (?:\w+ )?(?:defin|creat|add|introduc|writ)"
+    rf"|^[^;]{{0,50}}(?:\bso (?:add|write|create|define)\b|\byou(?:'ll| will)? (?:\w+ )?{_MAKES}|\b(?:write|define|declare|typedef) (?:it|one|them)\b(?! (?:to|in)\b)|\byourself\b)"
+    r"|^(?: \w+)? (?:is|are|gets?|will be) (?:created|defined|declared|introduced|added|written) (?:here|by this|in this|as part)"
+    r"|^ (?:implements|extends|conforms|subclasses)\b|^ (?:is|are) (?:new|yours)\b|^ ?[|:–—-] ?new\b",
+    elsewhere=r"^\W*(?:\w+ ){0,3}(?:from|by|in|to) (?:the |our )?[\w -]{1,30}(?:phase|package|module|team|task)\b|^ \(\w+ (?:package|module)\)",
+    from_library=r"^\W*(?:\w+ )?from (?:the )?(?:[\w.-]+ )?(?:crate|gem|lib\w+|sdk|stdlib|standard library|npm)\b",
+    kind=rf"^ (?:{_KIND}|rows?|values?|objects|instances?|records)\b",
+    owner=r"^'s (?-i:[A-Z])",
+    instance=r"^ (?:row|record|instance|object|value|entry)s?\b",
+)
+NAME_SENTENCE = _cues(aside=_ASIDE)
+
+_CHANGES = (
+    r"(?:add|edit|modif|chang|updat|touch|fix|patch|rewrit|writ|creat|implement|put|plac|mov|renam|delet|remov|drop|regist|wir|mount"
+    r"|hook|extend|append|insert|bump|set|swap|replac|refactor|split|enabl|disabl|flip|switch|declar|defin|regenerat|tweak|adjust"
+    r"|rais|lower|cap|convert|migrat|clean|turn|go|goe|land|liv|belong|confin|do|work)(?:y|ies|ied|e|es|ed|s|ing|er|ped|ting)?"
+)
+FILE_BEFORE = _cues(
+    changed=rf"\b{_CHANGES}\b",
+    located=r"\b(?:in|into|inside|to|at|of|under) (?:the )?$",
+    symptom=r"\b(?:points?|pointed|suspected|spotted|surfaces?|shows? up|thrown|traceback|stack trace|called|issued|callers?|go through)\b",
+    done=r"\balready\b(?: \w+){0,3} $",
+    changed_directly=rf"\b{_CHANGES} (?:\w+ )?$|\bnew (?:file )?$|\d (?:in )$",
+    consulted=r"\b(?:see|read(?:s|ing)?|look(?:ing)? at|refer(?:ring)? to|consult|follow(?:s|ing)?|mirror\w*|cop(?:y|ied)|crib\w*|model(?:l?ed)? on"
+    r"|like|as in|same \w+ as|similar to|documented|described|explained|defined in|declared in|according to|based on|per|skim|check|against|reading"
+    r"|example|pattern|convention|style|import(?:s|ed)?|include|load(?:s|ed)?|pars(?:e|es|ing)|source)\b(?:(?! and | then )[^,:]){0,30}$",
+    sourced=r"\bfrom (?:the )?$|\bby $",
+    forbidden=r"(?:\b(?:not|never|without|avoid|no need to)|n't) (?:\w+ ){0,2}(?:chang|edit|touch|modif|alter|add|put|open)\w* (?:\w+ ){0,3}$"
+    r"|\b(?:not|no (?:changes?|edits?)(?: \w+)?|nothing (?:\w+ )?in) (?:in |to )?$|\b(?:leave|stay (?:out of|away from)|keep out of|hands off) $",
+)
+FILE_AFTER = _cues(
+    untouched=r"untouched|unchanged|unaffected|innocent|leave it|(?:is|'s) fine|red herring|read.?only|\breference\b|\bas(?: it)?[ -]is\b|\balone\b|no (?:changes?|edits?)|off.limits|not yours|stays? (?:put|the same)"
+    r"|(?:\bnot|n't|never|nothing)(?: \w+){0,3} (?:chang|edit|touch|modif)|only (?:need to |be )?\W?(?:read|import|includ|call|look)|(?:just|only) for|for context|by itself",
+    consulted=r"^\W*(?:\w+ ){0,4}(?:shows?|explains?|describes?|documents?|lists?|already|example|crib|template|model|pattern|guide)\b|\bread\b|if you (?:need|want)|to see|crib|copied|copy from|for (?:how|the \w+|an? )",
+    ordered=rf"^[^;]{{0,60}}\b{_CHANGES} (?:it|that|them|this)\b|\bthere\b(?! (?:is|are))|thing to fix",
+    changed=rf"^\W*(?:\w+ ){{0,2}}(?:needs?|must|should|gets?|gains?|has to|ought|new|{_CHANGES})\b",
+)
+FILE_SENTENCE = _cues(aside=_ASIDE)
+
+NAME_WEIGHTS = {
+    "ticked": 1.0, "camel_type": 1.5, "word_type": -1.0, "function": -0.5, "plain_word": -4.0, "called": 0.5,
+    "c_type": 2.0, "qualified": 0.0, "member": -3.0, "sentence_start": -1.0, "in_title_case": -3.0,
+    "before:made": -8.0, "before:perhaps_made": -2.0, "before:used": 1.0, "before:determined": 1.0,
+    "before:ours": 2.0, "before:vendors": -3.0, "before:compared": -5.0,
+    "after:made": -8.0, "after:elsewhere": 2.0, "after:from_library": -4.0, "after:kind": 0.5,
+    "sentence:aside": -4.5, "section:aside": -7.0, "section:reference": -2.0, "section:background": -2.0,
+    "section:needs": 2.0, "section:makes": -5.0,
+    "in_code": 0.0, "as_type": 1.5, "constructed": -0.5, "static_receiver": -1.0, "own_import": 3.0, "imported": 0.5,
+    "after:owner": -3.0, "generic": -5.0, "overridden": -4.0, "parameter": -4.0, "bare": -1.5, "error_type": -2.0, "consumes_declared": -1.5, "own_file": -4.0,
+}  # fmt: skip
+FILE_WEIGHTS = {
+    "file": 1.0, "partial_path": -0.5, "folder": -1.5, "in_diff": 5.0, "code_caption": 2.0, "in_code": -4.0,
+    "before:changed": 1.0, "before:located": 0.5, "before:symptom": -2.0, "before:done": -5.0,
+    "after:ordered": 3.0, "before:changed_directly": 2.0, "before:consulted": -3.5, "before:sourced": -2.0,
+    "before:forbidden": -7.0, "after:untouched": -7.0, "after:consulted": -2.5, "after:changed": 1.5,
+    "sentence:aside": -4.0, "section:aside": -6.0, "section:reference": -5.0, "section:background": -1.5,
+    "section:files": 1.0, "scope_declared": -2.0,
+}  # fmt: skip
+
+
+def matching(side: str, cues: dict[str, re.Pattern[str]], text: str) -> set[str]:
+    return {f"{side}:{name}" for name, pattern in cues.items() if pattern.search(text)}
+
+
+@dataclass
+class Mention:
+    """The most telling place where a task names something that could block it."""
+
+    subject: str
+    """A name that is not on the board, or a claim as the board spells it."""
+    is_file: bool
+    passage: str
+    before: str = ""
+    after: str = ""
+    cues: set[str] = field(default_factory=set)
+
+    @property
+    def score(self) -> float:
+        weights = FILE_WEIGHTS if self.is_file else NAME_WEIGHTS
+        return sum(weights.get(cue, 0.0) for cue in self.cues)

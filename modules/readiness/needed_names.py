@@ -1,0 +1,127 @@
+"""Find the names that a task may need from others and that the board lacks."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+
+from adjudge.modules.readiness import code, cues
+from adjudge.modules.readiness.board import Board
+from adjudge.modules.readiness.cues import Mention
+from adjudge.modules.readiness.document import Passage
+from adjudge.modules.readiness.libraries import PACKAGES, is_library_name, sounds_generic
+from adjudge.signatures.readiness import Task
+
+_NAME = re.compile(r"(?<![\w/$@#.\\-])((?:[A-Za-z_]\w*(?:\.|::|#))*)([A-Za-z_]\w*)(?![\w/=-]|\.\w)(\()?")
+_FILE = re.compile(
+    r"(\w+)\.(?:go|py|rs|java|kt|kts|swift|rb|php|[cm]?[jt]sx?|cs|c|cc|cpp|h|hpp|json|ya?ml|toml|md|sql|xml|html|css|txt)\b"
+)
+_LINK = re.compile(r"\w+://\S+")
+_LISTED_ON = re.compile(r"(?:\s*\([^()]*\))?(?:,| and|, and) (?:an? |the )?(?:\w+ )?$")
+
+
+def find_missing(task: Task, passages: list[Passage], board: Board) -> list[Mention]:
+    mentions: dict[str, list[Mention]] = {}
+    for passage in passages:
+        for mention in _in_prose(passage) if passage.language is None else _in_code(passage):
+            mentions.setdefault(mention.subject, []).append(mention)
+    own_files = {found[1] for found in _FILE.finditer(" ".join([task.body, *task.scope]))}
+    found = []
+    for name, places in mentions.items():
+        seen = {cue for place in places for cue in place.cues}
+        if seen & {"defined", "library", "before:made", "after:made"} or board.has(name):
+            continue
+        best = max(places, key=lambda place: place.score)
+        whole_task = {
+            "generic": sounds_generic(name),
+            "error_type": name.endswith(("Error", "Exception")),
+            "consumes_declared": bool(task.consumes),
+            "own_file": name in own_files,
+        }
+        best.cues |= {cue for cue, holds in whole_task.items() if holds}
+        best.cues |= seen & {"before:perhaps_made", "before:vendors", "after:from_library", "overridden"}
+        found.append(best)
+    return found
+
+
+def _shape(name: str) -> str | None:
+    if len(name) < 3 or name.isupper() or re.fullmatch(r"[A-Z]+s|[A-Z]+\d\w*", name) or is_library_name(name):
+        return None
+    if name[0].isupper():
+        return "camel_type" if re.search(r".[A-Z]", name) else "word_type"
+    return "c_type" if name.endswith("_t") else "function" if re.search(r"[A-Z_]", name) else "plain_word"
+
+
+def _in_code(passage: Passage) -> Iterator[Mention]:
+    if not code.is_source(passage.language or ""):
+        return
+    lines: dict[str, str] = {}
+    for line in passage.text.splitlines():
+        for word in re.findall(r"\w+", line):
+            lines.setdefault(word, line.strip())
+    for name, found in code.names_in(passage.text, passage.language or ""):
+        if shape := _shape(name):
+            kinds = {"word_type": {"ticked"}, "plain_word": {"plain_word"}}.get(shape, {shape})
+            line = lines.get(name, name)
+            kinds |= {"overridden"} if re.search(r"\boverride\b", line) else set()
+            yield Mention(name, False, line, cues=found | kinds | {f"section:{passage.section}"})
+
+
+def _in_prose(passage: Passage) -> Iterator[Mention]:
+    text = _LINK.sub("", passage.text).replace("**", "").replace("’", "'")
+    previous: tuple[int, set[str]] | None = None
+    for match in _NAME.finditer(text):
+        path, name, start = [part for part in re.split(r"\.|::|#", match[1]) if part], match[2], match.start()
+        ticked = text.count("`", 0, start) % 2 == 1
+        if not (path or ticked or match[3]) and name.isalpha() and name.islower():
+            continue
+        if path and _FILE.match(f"{path[-1]}.{name}"):
+            continue
+        if path and path[0].lower() in PACKAGES:
+            yield Mention(name, False, "", cues={"library"})
+            continue
+        found = {"ticked"} if ticked else set()
+        if path and path[0][0].isupper() and ("::" not in match[1] or name[0].islower()):
+            name = path[0]  # In `Ledger.post`, the type is what must exist.
+        elif path:
+            found.add("qualified" if name[0].isupper() else "member")
+        elif match[3]:
+            found.add("called")
+        if (shape := _shape(name)) is None:
+            continue
+        before = text[max(0, start - 120) : start].replace("`", "").lstrip("-*+|[] ")
+        after = re.sub(r"^\([^()]*\)|^<[^<>]*>", "", text[match.end(2) :].replace("`", ""))[:120]
+        if shape == "word_type" and not ticked and not path:
+            if not re.search(r"[a-z,'<] ?$", before):
+                continue  # Only a sentence's first word.
+            if re.match(r" [A-Z]", after) or re.search(r"\w \b[A-Z]\w+ $", before):
+                found.add("in_title_case")
+        if re.match(r"\w*[<\[]$", before.rpartition(" ")[2]):
+            before = before.rpartition(" ")[2]  # A type argument is used, whatever is done with the whole.
+        if "after:instance" in cues.matching("after", cues.NAME_AFTER, after):
+            before = re.sub(
+                r"\b(?:creat|add|writ|build)\w* (?=an? (?:new )?$)", "take ", before
+            )  # A row, not its type.
+        if ticked and re.match(r": ?\w", after) and shape == "function":
+            found.add("parameter")
+        if not before.strip():
+            found.add("sentence_start")
+        if not ticked or "(" not in before[-25:] or shape == "word_type" or shape == "camel_type":
+            around = re.sub(r"[\w:.]*[<\[*&]+$", "", before)
+            found |= cues.matching("before", cues.NAME_BEFORE, around) | cues.matching(
+                "after", cues.NAME_AFTER, after
+            )
+        if previous and _LISTED_ON.match(text[previous[0] : start].replace("`", "")):
+            found |= {cue for cue in previous[1] if cue.startswith("before:")}  # "Define A and B."
+        if (
+            not ticked
+            and not path
+            and shape != "function"
+            and "before:determined" not in found
+            and name[:1] != "I"
+        ):
+            found.add("bare")  # Products go without an article, and types seldom do.
+        previous = match.end(2), found
+        clause = text[text.rfind(";", 0, start) + 1 : (text + ";").find(";", start)]
+        found |= cues.matching("sentence", cues.NAME_SENTENCE, clause)
+        yield Mention(name, False, passage.text, before, after, found | {shape, f"section:{passage.section}"})

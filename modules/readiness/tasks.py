@@ -1,0 +1,51 @@
+"""Read a task from an object, from plain text, or from a phase file."""
+
+from __future__ import annotations
+
+import re
+import tomllib
+from collections.abc import Mapping
+from typing import Any
+
+import pydantic
+
+from adjudge.errors import InputError
+from adjudge.modules.validation import explain
+from adjudge.signatures.readiness import Task
+
+MOST_BODY_CHARACTERS = 500_000
+_FENCE = re.compile(r"^\+\+\+[ \t]*$", re.MULTILINE)
+_LISTS = ("scope", "consumes", "depends_on")
+
+
+def read_task(task: Any) -> Task:
+    if isinstance(task, str):
+        task = {"body": task}
+    if not isinstance(task, Task):
+        if not isinstance(task, Mapping):
+            raise InputError("task must be an object with a `body`, or the text of a phase file")
+        fields = {key: value for key, value in task.items() if value is not None}
+        if isinstance(fields.get("body"), str):
+            header, fields["body"] = _split_phase_file(fields["body"])
+            fields = {**header, **fields}
+        fields.update({key: [fields[key]] for key in _LISTS if isinstance(fields.get(key), str)})
+        try:
+            task = Task.model_validate(fields)
+        except pydantic.ValidationError as error:
+            raise InputError(f"task: {explain(error)}") from None
+    if len(task.body) > MOST_BODY_CHARACTERS:
+        raise InputError(f"task.body holds more than {MOST_BODY_CHARACTERS:,} characters")
+    return task
+
+
+def _split_phase_file(text: str) -> tuple[dict[str, Any], str]:
+    text = text.lstrip("\ufeff").replace("\r\n", "\n")
+    if not _FENCE.match(text.lstrip()):
+        return {}, text
+    parts = _FENCE.split(text.lstrip(), maxsplit=2)
+    if len(parts) < 3:
+        raise InputError("task: the phase file's header has no closing +++ line")
+    try:
+        return tomllib.loads(parts[1]), parts[2].strip()
+    except (tomllib.TOMLDecodeError, RecursionError) as error:
+        raise InputError(f"task: the phase file's header is not valid TOML: {error}") from None

@@ -1,0 +1,1 @@
+"""Fitting the learned stage, and certifying its error."""

@@ -1,0 +1,66 @@
+"""Pick a confidence threshold whose error, among the answers above it, is provably within a budget.
+
+This is Learn then Test (Angelopoulos et al., 2021) with fixed-sequence testing. For any one
+threshold, the errors among accepted rows are binomial, which gives an exact p-value. Thresholds are
+tested in an order fixed before the calibration rows are seen, and testing stops at the first
+failure, so the whole search spends the 5% only once.
+"""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Sequence
+
+import numpy as np
+from scipy.special import bdtr, betainc
+
+Scored = Sequence[tuple[float, bool]]  # each row's confidence, and whether its answer is right
+RISK = 0.05
+_THRESHOLDS = 100
+
+
+def least_rows(max_error: float, risk: float = RISK) -> int:
+    """How many accepted rows a bound needs if every one is right."""
+    return math.ceil(math.log(risk) / math.log1p(-max_error))
+
+
+def _counts(scored: Scored, thresholds: Sequence[float]) -> tuple[np.ndarray, np.ndarray]:
+    confidence, right = np.array(scored, float).reshape(-1, 2).T
+    accepted = confidence[None, :] >= np.array(thresholds)[:, None]
+    return accepted.sum(1), (accepted * (1 - right)).sum(1).astype(int)
+
+
+def plan_thresholds(planning: Scored, scale: float, max_error: float) -> list[float]:
+    """Falling thresholds, from the one likeliest to pass. `scale` is calibration rows per planning row."""
+    if not planning:
+        return []
+    quantiles = np.quantile(
+        [confidence for confidence, _ in planning], np.linspace(1, 0, _THRESHOLDS + 1)[1:]
+    )
+    thresholds = [*dict.fromkeys(quantiles.tolist()), 0.0]
+    accepted, wrong = (counts * scale for counts in _counts(planning, thresholds))
+    # The p-value that the calibration rows would give if they were just like the planning rows.
+    expected = betainc(np.maximum(accepted - wrong, 1e-9), wrong + 1, 1 - max_error)
+    return thresholds[int(expected.argmin()) :]
+
+
+def certified_threshold(
+    thresholds: Sequence[float], calibration: Scored, max_error: float, risk: float = RISK
+) -> float | None:
+    passed = None
+    for threshold, accepted, wrong in zip(thresholds, *_counts(calibration, thresholds), strict=True):
+        if not accepted or bdtr(wrong, accepted, max_error) > risk:
+            break
+        passed = threshold
+    return passed
+
+
+def growth_needed(planning: Scored, scale: float, max_error: float, risk: float = RISK) -> float | None:
+    """About how many times as many rows would certify, or None if the answers are wrong too often."""
+    for growth in np.geomspace(1.1, 1000, 60):
+        thresholds = plan_thresholds(planning, scale * growth, max_error)[:1]
+        for accepted, wrong in zip(*_counts(planning, thresholds), strict=True):
+            rows, errors = int(accepted * scale * growth), math.ceil(wrong * scale * growth)
+            if accepted >= len(planning) / 4 and rows > errors and bdtr(errors, rows, max_error) <= risk:
+                return float(growth)
+    return None

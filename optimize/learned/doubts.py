@@ -1,0 +1,45 @@
+"""Learn to settle readiness's doubts: a logistic model over a mention's cues and nearby words.
+
+It needs no encoder, so the shipped program runs on the base install. It is never certified.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+from adjudge.errors import require_extra
+from adjudge.modules.compiled import Row
+from adjudge.modules.readiness.decision import Readiness, is_blocker
+from adjudge.modules.readiness.weighing import mention_features
+from adjudge.optimize.learned.fitted import LEAST_ROWS, Fitted
+
+
+def fit_doubts(program: Readiness, rows: Sequence[Row], held_out: list[Row]) -> Fitted:
+    """`rows` include those that rules answer: their mentions teach too."""
+    require_extra("learned", "the learned stage (leave it out with --no-learned)", "sklearn")
+    from sklearn.feature_extraction import DictVectorizer
+    from sklearn.linear_model import LogisticRegression
+
+    taught = {}
+    for row in rows:
+        case, expected = program.labelled(row)
+        for mention in [*case.findings.files, *case.findings.names]:
+            if (blocks := is_blocker(expected, mention)) is not None:
+                taught[mention.subject, mention.passage, blocks] = mention_features(mention)
+    answers = [blocks for _, _, blocks in taught]
+    if min(sum(answers), len(answers) - sum(answers)) < LEAST_ROWS or not held_out:
+        return Fitted(
+            {"skipped": f"it needs {LEAST_ROWS} labelled blockers, and as many mentions that do not block"}
+        )
+    vectorizer = DictVectorizer()
+    model = LogisticRegression(C=1, fit_intercept=False, max_iter=1000).fit(
+        vectorizer.fit_transform(taught.values()), answers
+    )
+    weights = zip(vectorizer.feature_names_, model.coef_[0].round(3).tolist(), strict=True)
+    program.compiled.weighing = {"weights": {n: w for n, w in weights if abs(w) >= 0.01}, "beats_model": None}
+    right = []
+    for row in held_out:
+        case, expected = program.labelled(row)
+        right.append(program.is_right(case, expected, program.to_plain(case, program.weigh(case))))
+    record = {"budgets": [], "held_out_rows": len(right), "answered": 0, "answered_wrong": 0}
+    return Fitted({**record, "guessed_wrong": len(right) - sum(right)}, held_out, right)

@@ -1,0 +1,87 @@
+"""Fit a feature space, and classifiers over it. Time and memory grow linearly with the rows."""
+
+from __future__ import annotations
+
+import warnings
+from collections import Counter
+from collections.abc import Sequence
+from itertools import zip_longest
+from typing import Any
+
+import numpy as np
+import scipy.linalg
+import scipy.sparse
+from sklearn.svm import LinearSVC
+
+from adjudge.encoder.encoder import Vectors
+from adjudge.modules.learned.features import (
+    KERNEL_SHARPNESS,
+    Classifier,
+    FeatureSpace,
+    letter_grams,
+    word_grams,
+)
+
+_MOST_LANDMARKS = 2000
+_MOST_TERMS = 60_000
+_RIDGE = 0.05
+_SVM_SHARE = 0.25
+_ROWS_AT_ONCE = 4000
+
+
+def fit_space(texts: Sequence[str], vectors: Vectors, groups: Sequence[Any], seed: int) -> FeatureSpace:
+    counts: Counter[str] = Counter()
+    for text in texts:
+        found, grams = word_grams(text)
+        counts.update(dict.fromkeys([*grams, *(gram for word in found for gram in letter_grams(word))], 1))
+    common = counts.most_common(_MOST_TERMS) or [("=", 1)]
+    rarity = 1 + np.log((1 + len(texts)) / (1 + np.array([count for _, count in common], np.float32)))
+    # Groups take turns, so that a rare type has landmarks too.
+    members: dict[Any, list[int]] = {}
+    for row in np.random.default_rng(seed).permutation(len(texts)):
+        members.setdefault(groups[row], []).append(row)
+    chosen = [row for turn in zip_longest(*members.values()) for row in turn if row is not None]
+    centre = vectors.mean(0)
+    landmarks = vectors[chosen[:_MOST_LANDMARKS]] - centre
+    landmarks /= np.linalg.norm(landmarks, axis=1, keepdims=True) + 1e-9
+    return FeatureSpace(centre, landmarks, [term for term, _ in common], rarity.astype(np.float32))
+
+
+class Design:
+    """Some rows in a feature space, ready for any number of classifiers."""
+
+    def __init__(self, space: FeatureSpace, texts: Sequence[str], vectors: Vectors) -> None:
+        self._space, self._vectors = space, vectors
+        terms, weights = zip(*map(space.terms, texts), strict=True)
+        starts = np.cumsum([0, *map(len, terms)])
+        shape = (len(texts), len(space.vocabulary))
+        self._terms = scipy.sparse.csr_matrix((np.concatenate(weights), np.concatenate(terms), starts), shape)
+        gram = _RIDGE * np.exp(KERNEL_SHARPNESS * (space.landmarks @ space.landmarks.T - 1), dtype=np.float64)
+        for likeness in self._chunks():
+            gram += likeness.T @ likeness
+        gram[np.diag_indices_from(gram)] += 1e-5  # Copies of one text make it singular.
+        self._factor = scipy.linalg.cho_factor(gram)
+
+    def _chunks(self) -> Any:
+        for start in range(0, len(self._vectors), _ROWS_AT_ONCE):
+            yield self._space.likeness(self._vectors[start : start + _ROWS_AT_ONCE]).astype(np.float64)
+
+    def fit(self, labels: list[Any], answers: Sequence[int]) -> Classifier:
+        """`answers` are positions in `labels`, each of which occurs."""
+        targets = np.zeros((len(self._space.landmarks), len(labels)))
+        for index, likeness in enumerate(self._chunks()):
+            rows = answers[index * _ROWS_AT_ONCE : (index + 1) * _ROWS_AT_ONCE]
+            chosen = (np.ones(len(rows)), (rows, range(len(rows))))
+            targets += (scipy.sparse.csr_matrix(chosen, (len(labels), len(rows))) @ likeness).T
+        by_landmark = scipy.linalg.cho_solve(self._factor, targets)
+        by_term, bias = np.zeros((self._terms.shape[1], len(labels))), np.zeros(len(labels))
+        if len(labels) > 1:
+            with warnings.catch_warnings(action="ignore"):  # Of many classes, or of stopping early.
+                svm = LinearSVC(dual=True, tol=0.05, max_iter=60, random_state=0).fit(self._terms, answers)
+            sides = np.array([-1, 1]) if len(labels) == 2 else 1  # Two classes share one hyperplane.
+            by_term, bias = _SVM_SHARE * svm.coef_.T * sides, _SVM_SHARE * svm.intercept_ * sides
+        # Half precision is plenty for these, and halves the saved program.
+        by_term = np.ascontiguousarray(by_term.astype(np.float16), np.float32)
+        return Classifier(
+            labels, np.ascontiguousarray(by_landmark, np.float32), by_term, bias.astype(np.float32)
+        )

@@ -1,0 +1,116 @@
+"""Encode the rows, split them, fit the heads, and have one of them certified."""
+
+from __future__ import annotations
+
+import math
+import random
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import TYPE_CHECKING, Any
+
+from adjudge.encoder.encoder import DEFAULT_ENCODER, shared_encoder
+from adjudge.modules.compiled import Row
+from adjudge.modules.decision import Decision
+from adjudge.modules.learned.archive import pack
+from adjudge.modules.learned.head import Head, Reading
+from adjudge.modules.learned.stage import MOST_CHARACTERS, LearnedStage, Terms
+from adjudge.modules.opinion import Shape
+from adjudge.modules.text import words
+from adjudge.optimize.dataset import input_key
+from adjudge.optimize.learned.bounds import CALIBRATION_SHARE, certify
+from adjudge.optimize.learned.fit_head import Lesson, fit_head
+from adjudge.optimize.learned.fitted import LEAST_ROWS, Fitted
+from adjudge.optimize.learned.trials import Item, cross_validate, fit_trust, try_head
+
+if TYPE_CHECKING:
+    from adjudge.optimize.learned.optimizer import LearnedOptimizer
+
+_MOST_CALIBRATION_ROWS = 20_000
+_UNFAMILIAR_SHARE = 0.01
+
+
+class Fitting:
+    def __init__(self, settings: LearnedOptimizer, program: Decision[Any], bar: Any) -> None:
+        self._settings, self._program, self._bar = settings, program, bar
+        self._encoder = shared_encoder(settings.encoder or DEFAULT_ENCODER)
+
+    def run(self, rows: list[Row], cases: list[Any], shapes: list[Any], first_dev: int) -> Fitted:
+        program, shape = self._program, shapes[0]
+        self._schemas = (
+            {n: s for each in shapes for n, s in each.schemas.items()}
+            if shape.given is not None
+            else dict(shape.schemas)
+        )
+        self._headings = self._heading_lessons() if shape.given is None else []
+        items = self._items(rows, cases, shapes)
+        if len(items) < LEAST_ROWS:
+            return Fitted(
+                {
+                    "skipped": f"it needs {LEAST_ROWS} rows, fully labelled and under {MOST_CHARACTERS:,} characters"
+                }
+            )
+        folds, fitting, calibration = self._split(items, {id(row) for row in rows[first_dev:]})
+        planning, none_below = cross_validate(program, folds, fitting, self._fit)
+        heads = [replace(self._fit(part), none_below=none_below) for part in (fitting, items)]
+        familiarities = sorted(trial.guess.familiarity for trial in planning)
+        terms = Terms(
+            encoder=self._encoder.name,
+            encoder_sha256=self._encoder.sha256,
+            schemas=self._schemas,
+            allow_none=shape.allow_none,
+            instructions=sorted({item.shape.instruction for item in fitting}),
+            trust=fit_trust(planning),
+            least_familiarity=familiarities[int(len(familiarities) * _UNFAMILIAR_SHARE)],
+            most_characters=2 * max(len(item.case.text) for item in fitting),
+        )
+        trials = [try_head(program, heads[0], item) for item in calibration]
+        budgets = self._settings.max_error, self._settings.max_error_for
+        terms, passed_on, record = certify(terms, planning, trials, *budgets, len(items))
+        program.compiled.learned = LearnedStage(terms, pack(heads))
+        return Fitted(record, [trial.item.row for trial in passed_on], [trial.right for trial in passed_on])
+
+    def _heading_lessons(self) -> list[Lesson]:
+        texts = {
+            name: f"{' '.join(words(name))} {schema.get('description', '')}".strip()
+            for name, schema in self._schemas.items()
+        }
+        return [Lesson(Reading(self._encoder.encode(text)), name, {}) for name, text in texts.items()]
+
+    def _items(self, rows: list[Row], cases: list[Any], shapes: list[Shape]) -> list[Item]:
+        usable = [
+            (row, case, shape, parts)
+            for row, case, shape in zip(rows, cases, shapes, strict=True)
+            if len(case.text) <= MOST_CHARACTERS and (parts := self._program.to_parts(case, row["expected"]))
+        ]
+        has_fields = any(parts[1] for *_, parts in usable)
+        items = []
+        encodings = self._encoder.encode_many([case.text for _, case, _, _ in usable])
+        for (row, case, shape, parts), encoded in zip(usable, encodings, strict=True):
+            # Token vectors are most of the memory, so only the words' are kept, and only for fields.
+            slim = replace(encoded, tokens=encoded.tokens[:0].copy(), spans=[])
+            reading = Reading(slim, Reading(encoded).words if has_fields else None)
+            items.append(Item(row, case, shape, Lesson(reading, *parts)))
+            if len(items) * 40 // len(usable) > self._bar.n:
+                self._bar.update(len(items) * 40 // len(usable) - self._bar.n)
+        return items
+
+    def _split(self, items: list[Item], dev: set[int]) -> tuple[list[int], list[Item], list[Item]]:
+        """Calibration gets one row of each of its inputs, dev rows first, and no copy of them is fitted."""
+        groups: dict[str, list[Item]] = {}
+        for item in items:
+            groups.setdefault(input_key(self._program, item.row), []).append(item)
+        shuffled, chance = list(groups.values()), random.Random(self._settings.seed)
+        chance.shuffle(shuffled)
+        shuffled.sort(key=lambda group: id(group[-1].row) not in dev)
+        count = min(math.ceil(len(shuffled) * CALIBRATION_SHARE), _MOST_CALIBRATION_ROWS)
+        fitted = [(number, item) for number, group in enumerate(shuffled[count:]) for item in group]
+        return (
+            [n for n, _ in fitted],
+            [item for _, item in fitted],
+            [chance.choice(g) for g in shuffled[:count]],
+        )
+
+    def _fit(self, items: Sequence[Item]) -> Head:
+        head = fit_head([item.lesson for item in items], self._headings, self._schemas, self._settings.seed)
+        self._bar.update(10)
+        return head

@@ -1,0 +1,102 @@
+"""Try heads on rows that they were not fitted on, and learn from that how far to trust a guess."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from sklearn.linear_model import LogisticRegression
+
+from adjudge.modules.case import NO_ANSWER
+from adjudge.modules.compiled import Row
+from adjudge.modules.decision import Decision
+from adjudge.modules.learned.head import Guess, Head
+from adjudge.modules.learned.stage import outcome_of, typed_value
+from adjudge.modules.opinion import Shape
+from adjudge.optimize.calibration import LEAST_ROWS
+from adjudge.optimize.learned.fit_head import Lesson
+
+_FOLDS = 4
+_ENOUGH_TRIALS, _ENOUGH_NONE_TRIALS, _PLENTY_OF_TRIALS = 2000, 60, 20_000
+_LEAST_NONE_WEIGHT = 0.2
+
+
+@dataclass(frozen=True)
+class Item:
+    row: Row
+    case: Any
+    shape: Shape
+    lesson: Lesson
+
+
+@dataclass(frozen=True)
+class Trial:
+    item: Item
+    guess: Guess
+    outcome: str | None
+    """None if the guess fails a check, and so would never be given."""
+    right: bool
+
+
+def try_head(decision: Decision[Any], head: Head, item: Item) -> Trial:
+    guess = head.guess(item.lesson.reading, item.shape.given, item.shape.allow_none)
+    value = typed_value(decision, item.case, guess, lambda name: None)
+    if value is NO_ANSWER:
+        return Trial(item, guess, None, False)
+    right = decision.is_right(item.case, item.row["expected"], decision.to_plain(item.case, value))
+    return Trial(item, guess, outcome_of(decision, item.case, guess, value), right)
+
+
+def cross_validate(
+    decision: Decision[Any],
+    folds: Sequence[int],
+    items: Sequence[Item],
+    fit: Callable[[Sequence[Item]], Head],
+) -> tuple[list[Trial], float]:
+    """Out-of-fold trials, and the lead under which the answer is "none of these".
+
+    `folds` numbers each item's input, so that copies of one input fall in one fold.
+    """
+    wanted_none = min(_ENOUGH_NONE_TRIALS, sum(item.lesson.name is None for item in items))
+    tried: list[tuple[Head, Trial]] = []
+    for fold in range(_FOLDS):
+        head = fit([item for number, item in zip(folds, items, strict=True) if number % _FOLDS != fold])
+        held = [item for number, item in zip(folds, items, strict=True) if number % _FOLDS == fold]
+        tried += [(head, try_head(decision, head, item)) for item in held[:_PLENTY_OF_TRIALS]]
+        none_tried = sum(trial.item.lesson.name is None for _, trial in tried)
+        if len(tried) >= _PLENTY_OF_TRIALS or (len(tried) >= _ENOUGH_TRIALS and none_tried >= wanted_none):
+            break
+    none_below = _none_below([trial for _, trial in tried])
+    for head, _ in tried:
+        head.none_below = none_below
+    trials = [try_head(decision, head, t.item) if t.guess.lead < none_below else t for head, t in tried]
+    return trials, none_below
+
+
+def _none_below(trials: Sequence[Trial]) -> float:
+    """People collect far fewer "none" rows than traffic brings, so those rows count for at least a fifth."""
+    is_none = np.array([trial.item.lesson.name is None for trial in trials])
+    if is_none.all() or not is_none.any():
+        return 0.0
+    share = max(_LEAST_NONE_WEIGHT, is_none.mean())
+    chose_right = np.array([trial.guess.name == trial.item.lesson.name for trial in trials])
+    gains = np.where(is_none, share / is_none.sum(), -(1 - share) / (~is_none).sum() * chose_right)
+    leads = np.array([trial.guess.lead for trial in trials])
+    # A soft step, since a few dozen rows would put a hard one on whichever of them lies luckily.
+    candidates = np.linspace(leads.min(), np.median(leads), 200)
+    softness = leads.std() / 10 + 1e-6
+    totals = [gains @ (1 + np.tanh((candidate - leads) / (2 * softness))) for candidate in candidates]
+    return float(candidates[np.argmax(totals)])
+
+
+def fit_trust(trials: Sequence[Trial]) -> list[float] | None:
+    usable = [trial for trial in trials if trial.outcome is not None]
+    if len(usable) < LEAST_ROWS:
+        return None
+    signs, right = np.array([trial.guess.signs for trial in usable]), [trial.right for trial in usable]
+    # One imagined miss and one hit keep the fit defined, and short of certainty, when all went alike.
+    low, high = np.quantile(signs, [0.02, 0.98], axis=0)
+    model = LogisticRegression(C=10, max_iter=500).fit(np.vstack([signs, low, high]), [*right, False, True])
+    return [*model.coef_[0].tolist(), float(model.intercept_[0])]
