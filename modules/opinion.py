@@ -30,5 +30,5 @@ class Opinion:
     """The model that was measured to do no better on such inputs, and so is not asked."""
     ranking: list[str] = field(default_factory=list)
     failed_checks: list[str] = field(default_factory=list)
-    is_fallback: bool = True
-    """Whether the value stands in for a model that fails."""
+    covers_failure: bool = True
+    """Whether the value is the fallback for a model that fails, as well as for having none."""

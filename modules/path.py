@@ -92,7 +92,7 @@ def _by_model(decision: Decision[T], case: Any, stage: ModelStage, opinion: Opin
 def _by_fallback(
     decision: Decision[T], case: Any, stage: ModelStage, opinion: Opinion, error: str | None
 ) -> Result[T]:
-    if opinion.value is not NO_ANSWER and opinion.is_fallback:
+    if opinion.value is not NO_ANSWER and (opinion.covers_failure or error is None):
         return Result(value=opinion.value, source="fallback", confidence=opinion.confidence, error=error)
     if (value := decision.callers_fallback(case)) is not NO_ANSWER:
         return Result(value=value, source="fallback", error=error)

@@ -18,6 +18,12 @@ _WORD = re.compile(r"\w+")
 _LONGEST_WORD = 40
 
 
+def dot_rows(rows: Vectors, vector: Vectors) -> Vectors:
+    """`rows @ vector` on this thread alone. BLAS's own threads spin afterwards, and starve the encoder."""
+    products: Vectors = np.vecdot(rows, vector)
+    return products
+
+
 def word_grams(text: str) -> tuple[list[str], list[str]]:
     """The text's words, and its word and word-pair terms."""
     found = [word[:_LONGEST_WORD] for word in _WORD.findall(text.lower())]
@@ -57,7 +63,8 @@ class FeatureSpace:
         """For one vector, or a row for each of many."""
         centred = vectors - self.centre
         centred /= np.sqrt((centred * centred).sum(-1, keepdims=True)) + 1e-9
-        kernel: Vectors = np.exp(KERNEL_SHARPNESS * (centred @ self.landmarks.T - 1))
+        cosines = dot_rows(self.landmarks, centred) if centred.ndim == 1 else centred @ self.landmarks.T
+        kernel: Vectors = np.exp(KERNEL_SHARPNESS * (cosines - 1))
         return kernel
 
     def terms(self, text: str) -> tuple[NDArray[np.intp], Vectors]:
@@ -77,15 +84,14 @@ class FeatureSpace:
 
 @dataclass
 class Classifier:
-    """Kernel ridge regression on the encoder's vector, plus a linear SVM on n-grams."""
+    """A kernel model on the encoder's vector, plus a linear SVM on n-grams."""
 
     labels: list[Any]
     by_landmark: Vectors
+    """A row for each label."""
     by_term: Vectors
     bias: Vectors
 
     def scores(self, features: Features) -> Vectors:
-        scores: Vectors = (
-            features.likeness @ self.by_landmark + features.weights @ self.by_term[features.terms]
-        )
-        return scores + self.bias
+        scores: Vectors = features.weights @ self.by_term[features.terms] + self.bias
+        return scores + dot_rows(self.by_landmark, features.likeness)

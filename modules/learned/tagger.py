@@ -11,6 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from adjudge.encoder.encoder import Encoded, Vectors
+from adjudge.modules.learned.features import dot_rows
 
 Span = tuple[int, int, int]  # a field, its first word, and the word after its last
 IMPOSSIBLE = -1e4
@@ -106,6 +107,7 @@ class Tagger:
     vocabulary: list[str]
     by_feature: Vectors
     by_vector: Vectors
+    """A row for each tag."""
     moves: Vectors
 
     @functools.cached_property
@@ -121,7 +123,7 @@ class Tagger:
         found = [[index[name] for name in names if name in index] for names in features]
         starts = np.cumsum([0, *map(len, found[:-1])])
         emissions = np.add.reduceat(self.by_feature[[each for row in found for each in row]], starts)
-        emissions += with_neighbours(words.vectors) @ self.by_vector
+        emissions += dot_rows(self.by_vector, with_neighbours(words.vectors)[:, None])
         spans, score = self._best(emissions, attempts=2)
         return spans, float(np.exp(min(0.0, score - self._log_total(emissions))))
 

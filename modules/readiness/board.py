@@ -44,7 +44,10 @@ class Board:
             raise InputError(f"board: {explain(error)}") from None
         self.contracts = checked.get("contracts") or []
         self.running, self.completed = checked.get("running") or [], checked.get("completed") or []
-        self._names = [short_name(contract["name"]) for contract in self.contracts]
+        self._names = [
+            name.lower() if (name := each["name"]).isidentifier() else short_name(name)
+            for each in self.contracts
+        ]
         self._published = set(self._names)
         released = {*self.completed, *([phase] if phase else [])}
         self.claims = {
@@ -78,7 +81,8 @@ class Board:
 
     @functools.cached_property
     def _details(self) -> str:
-        return ";".join([f"{c.get('signature')};{c.get('package')}\n" for c in self.contracts])
+        signatures = [each.get("signature") or "" for each in self.contracts]
+        return ";".join([*signatures, *{each.get("package") or "" for each in self.contracts}])
 
     def contradictions(self, names: Iterable[str]) -> Iterator[tuple[Contract, Contract]]:
         if len(self._published) == len(self.contracts):
@@ -110,11 +114,7 @@ class Board:
     @functools.cached_property
     def wide_claims(self) -> set[str]:
         """Claims on a glob or on the whole tree."""
-        return {
-            claim
-            for claim, path in self.claimed_paths.items()
-            if is_glob(path) or path in (".", "") or "..." in path
-        }
+        return {claim for claim, path in self.claimed_paths.items() if is_glob(path) or path in (".", "")}
 
 
 def _misspelt(key: Any) -> str | None:

@@ -11,7 +11,7 @@ from collections.abc import Iterator
 from adjudge.modules.readiness.libraries import PACKAGES
 
 _NOT_CODE = set(
-    "json yaml yml toml ini sh bash shell console text txt log sql html xml css csv http md".split()
+    ["json", "yaml", "yml", "toml", "ini", "sh", "bash", "shell", "console", "text", "txt", "log", "sql", "html", "xml", "css", "csv", "http", "md"]
 )
 _STRINGS = r'"(?:\\.|[^"\\\n])*"|\'(?:\\.|[^\'\\\n<>&])*\'|`[^`\n]*`'
 _NOISE = re.compile(
@@ -36,9 +36,7 @@ _IMPORT = re.compile(r"^[ \t]*(?:import|from|use|using|require)\b(?:[^\n{(]*[{(]
 _OWN_IMPORT = re.compile(r"""['"](?:\.|@/|~/)|\bfrom\s+\.|\buse\s+(?:crate|super|App)\b""")
 _USE = re.compile(r"(?<![\w$])((?:[A-Za-z_]\w*(?:\.|::|\\))*)([A-Za-z_]\w*)(!?[ \t]*\()?")
 _KEYWORDS = set(
-    "if for while switch catch return func function fn match super this self make len append cap new delete panic "
-    "when with using lock foreach typeof nameof await async init constructor get set assert require defer go in "
-    "not and or elif print println min max abs round copy close string int float byte bool import array list".split()
+    ["if", "for", "while", "switch", "catch", "return", "func", "function", "fn", "match", "super", "this", "self", "make", "len", "append", "cap", "new", "delete", "panic", "when", "with", "using", "lock", "foreach", "typeof", "nameof", "await", "async", "init", "constructor", "get", "set", "assert", "require", "defer", "go", "in", "not", "and", "or", "elif", "print", "println", "min", "max", "abs", "round", "copy", "close", "string", "int", "float", "byte", "bool", "import", "array", "list"]
 )
 
 

@@ -1,14 +1,11 @@
-"""The wording around a name or a file that hints at its role, and what each hint is worth.
-
-Weights add up to a score. Far from zero the rules are sure; near it, the model is asked.
-"""
+"""The wording around a name or a file that hints at its role."""
 
 from __future__ import annotations
 
 import re
 from dataclasses import dataclass, field
 
-SURE = 1.5
+from adjudge.modules.readiness.weights import FILE_DOUBT, FILE_WEIGHTS, NAME_DOUBT, NAME_WEIGHTS
 
 
 def _cues(**patterns: str) -> dict[str, re.Pattern[str]]:
@@ -30,7 +27,7 @@ _ASIDE = (
     r"|n't part of|no concern|not (?:our|your) (?:job|concern|problem)|(?:following|later|another|second) (?:phase|ticket|task|pr)"
     r"|phase (?:two|2)|for (?:context|comparison|reference)|years ago|long gone|retired|(?:'d|would) need|not support|once that"
     r"|\bmay (?:follow|come)|previous(?:ly)? |when someone|not designed|hypothetical|on the roadmap|postponed|deferred"
-    r"|decided against|reverted|switched off|earlier attempt|\bthe old\b|left (?:to|for) |\bonce \S+ (?:lands|exists|ships)"
+    r"|decided against|considered|rejected|looked at|non.?goals?|inspired|calls (?:this|theirs)|reverted|switched off|earlier attempt|\bthe old\b|left (?:to|for) |\bonce \S+ (?:lands|exists|ships)"
 )
 
 NAME_BEFORE = _cues(
@@ -42,11 +39,19 @@ NAME_BEFORE = _cues(
     used=r"\b(?:us(?:e|es|ing)|tak(?:e|es|ing)|accepts?|receives?|returns?|returning|call(?:s|ing)?|via|through|from|inject\w*"
     r"|pass(?:es|ing)?|given|consumes?|needs?|requires?|depends on|wraps?|extends?|implements?|implementing|conforms? to|ask(?:s|ing)?"
     rf"|loads?|reads?|each|every|against|into|to|with|of|on|for) {_FILLER}{{0,3}}$",
+    imperative=rf"^\W*(?:{_MAKES}|implement|offer|ship|include|give \w+|stand up|come up with|deliverable:) {_FILLER}{{0,3}}$",
+    making_sentence=rf"^\W*(?:{_MAKES}|implement|give)\b",
+    indefinite=rf"\ban? {_FILLER}{{0,2}}$",
+    definite=rf"\b(?:the|each|every) {_FILLER}{{0,2}}$",
+    private=r"\b(?:private|unexported|internal|local|custom|small|simple|tiny|static|optional|thin|constants?) (?:\w+ )?$",
+    member_list=rf"\b{_KIND}\b[^.;]{{0,25}}\b(?:with|holding|has|having|whose)\b|\b(?:methods|fields|constants|variants|cases|tests|implementations|members)\b|\bwhose $",
+    consumed=rf"\b(?:tak(?:e|es|ing)|accepts?|receives?|call(?:s|ing)?|through|inject\w*|given|consum\w+|each|every|ask(?:s|ing)?|loads?|awaits?|resolves?) {_FILLER}{{0,2}}$",
+    use_verb=r"\b(?:use|using|with|via) (?:an? )?$",
     determined=r"(?:\b(?:a|an|the|each|every|any|its|their|one|all)|'s) (?:[a-z-]+ ){0,2}$",
-    ours=rf"\b(?:our|existing|shared|in-house|project's|team's|module's|phase's) {_FILLER}{{0,2}}$",
+    ours=rf"\b(?:our|existing|injected|crate's|workspace's|app's|shared|in-house|project's|team's|module's|phase's) {_FILLER}{{0,2}}$",
     vendors=r"\b(?!that|it|there|here|let|what)(?:(?-i:[A-Z][\w.]*)|\w+/\w+)'s (?:\w+ )?$|\b(?:standard|stdlib|built-?in|framework's|library's|stock|plain|platform|sdk's) (?:\w+ ){0,2}$",
     compared=r"\b(?:like|unlike|as in|similar (?:in \w+ )?to|same \w+ as|modell?ed (?:on|after)|inspired by|instead of|rather than|think|compared?|(?:style|idea|version|spirit) of|known as|such as|replaces what"
-    r"|old|legacy|former|previous|retired|future|upcoming|resembl\w+|without|no|not|don't \w+|do not \w+|never \w+|no need for) (?:[\w'-]+ ){0,2}$",
+    r"|old|legacy|former|previous|retired|future|resembl\w+|without|no need for the(?: \S+)?|no|not|don't \w+|do not \w+|never \w+|no need for) (?:[\w'-]+ ){0,2}$",
 )
 NAME_AFTER = _cues(
     made=r"^(?: \w+)? ?\((?:new|to be \w+|you \w+)\b|^,? (?:which|that) (?:you|this (?:task|phase)) (?:\w+ )?(?:defin|creat|add|introduc|writ)"
@@ -56,13 +61,16 @@ NAME_AFTER = _cues(
     elsewhere=r"^\W*(?:\w+ ){0,3}(?:from|by|in|to) (?:the |our )?[\w -]{1,30}(?:phase|package|module|team|task)\b|^ \(\w+ (?:package|module)\)",
     from_library=r"^\W*(?:\w+ )?from (?:the )?(?:[\w.-]+ )?(?:crate|gem|lib\w+|sdk|stdlib|standard library|npm)\b",
     kind=rf"^ (?:{_KIND}|rows?|values?|objects|instances?|records)\b",
+    member=r"^ (?:method|field|property|option|flag|constant|helper|column|middleware|decorator|hook)\b",
+    declared_kind=rf"^ {_KIND} (?:that|which|with|holding|whose|for|to)\b|^,? (?:which|that) \w+s\b|^, an? ",
+    provided=r"\b(?:provided|published|supplied|owned|exposed|exported|thrown|defined|due|comes?) (?:by|from|to publish)|\bphase\b|\bboard\b",
     owner=r"^'s (?-i:[A-Z])",
     instance=r"^ (?:row|record|instance|object|value|entry)s?\b",
 )
 NAME_SENTENCE = _cues(aside=_ASIDE)
 
 _CHANGES = (
-    r"(?:add|edit|modif|chang|updat|touch|fix|patch|rewrit|writ|creat|implement|put|plac|mov|renam|delet|remov|drop|regist|wir|mount"
+    r"(?:add|edit|modif|chang|updat|touch|fix|patch|rewrit|writ|creat|implement|put|plac|mov|renam|delet|remov|drop|regist|wir|mount|teach|export|expos"
     r"|hook|extend|append|insert|bump|set|swap|replac|refactor|split|enabl|disabl|flip|switch|declar|defin|regenerat|tweak|adjust"
     r"|rais|lower|cap|convert|migrat|clean|turn|go|goe|land|liv|belong|confin|do|work)(?:y|ies|ied|e|es|ed|s|ing|er|ped|ting)?"
 )
@@ -73,7 +81,7 @@ FILE_BEFORE = _cues(
     done=r"\balready\b(?: \w+){0,3} $",
     changed_directly=rf"\b{_CHANGES} (?:\w+ )?$|\bnew (?:file )?$|\d (?:in )$",
     consulted=r"\b(?:see|read(?:s|ing)?|look(?:ing)? at|refer(?:ring)? to|consult|follow(?:s|ing)?|mirror\w*|cop(?:y|ied)|crib\w*|model(?:l?ed)? on"
-    r"|like|as in|same \w+ as|similar to|documented|described|explained|defined in|declared in|according to|based on|per|skim|check|against|reading"
+    r"|like|as in|same \w+ as|similar to|documented|described|explained|defined in|declared in|according to|based on|per|skim|link|going by|out of|check|against|reading"
     r"|example|pattern|convention|style|import(?:s|ed)?|include|load(?:s|ed)?|pars(?:e|es|ing)|source)\b(?:(?! and | then )[^,:]){0,30}$",
     sourced=r"\bfrom (?:the )?$|\bby $",
     forbidden=r"(?:\b(?:not|never|without|avoid|no need to)|n't) (?:\w+ ){0,2}(?:chang|edit|touch|modif|alter|add|put|open)\w* (?:\w+ ){0,3}$"
@@ -81,32 +89,12 @@ FILE_BEFORE = _cues(
 )
 FILE_AFTER = _cues(
     untouched=r"untouched|unchanged|unaffected|innocent|leave it|(?:is|'s) fine|red herring|read.?only|\breference\b|\bas(?: it)?[ -]is\b|\balone\b|no (?:changes?|edits?)|off.limits|not yours|stays? (?:put|the same)"
-    r"|(?:\bnot|n't|never|nothing)(?: \w+){0,3} (?:chang|edit|touch|modif)|only (?:need to |be )?\W?(?:read|import|includ|call|look)|(?:just|only) for|for context|by itself",
-    consulted=r"^\W*(?:\w+ ){0,4}(?:shows?|explains?|describes?|documents?|lists?|already|example|crib|template|model|pattern|guide)\b|\bread\b|if you (?:need|want)|to see|crib|copied|copy from|for (?:how|the \w+|an? )",
+    r"|(?:\bnot|n't|never|nothing)(?: \w+){0,3} (?:chang|edit|touch|modif)|only (?:need to |be )?\W?(?:read|import|includ|call|look)|(?:just|only) for|for context|by itself|without any change",
+    consulted=r"^\W*(?:\w+ ){0,4}(?:shows?|explains?|describes?|documents?|lists?|already|example|crib|template|model|pattern|guide)\b|\bread\b|if you (?:need|want)|to see|reading|crib|copied|copy from|for (?:how|the \w+|an? )",
     ordered=rf"^[^;]{{0,60}}\b{_CHANGES} (?:it|that|them|this)\b|\bthere\b(?! (?:is|are))|thing to fix",
     changed=rf"^\W*(?:\w+ ){{0,2}}(?:needs?|must|should|gets?|gains?|has to|ought|new|{_CHANGES})\b",
 )
 FILE_SENTENCE = _cues(aside=_ASIDE)
-
-NAME_WEIGHTS = {
-    "ticked": 1.0, "camel_type": 1.5, "word_type": -1.0, "function": -0.5, "plain_word": -4.0, "called": 0.5,
-    "c_type": 2.0, "qualified": 0.0, "member": -3.0, "sentence_start": -1.0, "in_title_case": -3.0,
-    "before:made": -8.0, "before:perhaps_made": -2.0, "before:used": 1.0, "before:determined": 1.0,
-    "before:ours": 2.0, "before:vendors": -3.0, "before:compared": -5.0,
-    "after:made": -8.0, "after:elsewhere": 2.0, "after:from_library": -4.0, "after:kind": 0.5,
-    "sentence:aside": -4.5, "section:aside": -7.0, "section:reference": -2.0, "section:background": -2.0,
-    "section:needs": 2.0, "section:makes": -5.0,
-    "in_code": 0.0, "as_type": 1.5, "constructed": -0.5, "static_receiver": -1.0, "own_import": 3.0, "imported": 0.5,
-    "after:owner": -3.0, "generic": -5.0, "overridden": -4.0, "parameter": -4.0, "bare": -1.5, "error_type": -2.0, "consumes_declared": -1.5, "own_file": -4.0,
-}  # fmt: skip
-FILE_WEIGHTS = {
-    "file": 1.0, "partial_path": -0.5, "folder": -1.5, "in_diff": 5.0, "code_caption": 2.0, "in_code": -4.0,
-    "before:changed": 1.0, "before:located": 0.5, "before:symptom": -2.0, "before:done": -5.0,
-    "after:ordered": 3.0, "before:changed_directly": 2.0, "before:consulted": -3.5, "before:sourced": -2.0,
-    "before:forbidden": -7.0, "after:untouched": -7.0, "after:consulted": -2.5, "after:changed": 1.5,
-    "sentence:aside": -4.0, "section:aside": -6.0, "section:reference": -5.0, "section:background": -1.5,
-    "section:files": 1.0, "scope_declared": -2.0,
-}  # fmt: skip
 
 
 def matching(side: str, cues: dict[str, re.Pattern[str]], text: str) -> set[str]:
@@ -128,4 +116,10 @@ class Mention:
     @property
     def score(self) -> float:
         weights = FILE_WEIGHTS if self.is_file else NAME_WEIGHTS
-        return sum(weights.get(cue, 0.0) for cue in self.cues)
+        return round(sum(weights.get(cue, 0.0) for cue in ("base", *self.cues)), 1)
+
+    @property
+    def blocks(self) -> bool | None:
+        """None if the rules cannot tell."""
+        low, high = FILE_DOUBT if self.is_file else NAME_DOUBT
+        return None if low < (score := self.score) < high else score > 0

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import functools
+import json
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -77,14 +79,15 @@ class Readiness(Decision[Verdict]):
         return case.findings.verdict(doubt for doubt in case.findings.doubts if blocks(weights, doubt))
 
     def opinion(self, case: ReadinessCase) -> Opinion:
-        if not (weighing := self.compiled.weighing):
+        weighing = self.compiled.weighing
+        if not weighing or (self.fail_closed and self.current_lm() is None):
             return Opinion()
         try:
             self.check(case, verdict := self.weigh(case))
         except Rejected as rejection:
             return Opinion(failed_checks=[rejection.name])
         # An outage fails open, or closed, and never to a guess.
-        return Opinion(verdict, beats_model=weighing["beats_model"], is_fallback=False)
+        return Opinion(verdict, beats_model=weighing["beats_model"], covers_failure=False)
 
     def ask(self, case: ReadinessCase) -> Asking[Verdict]:
         findings, doubts = case.findings, case.findings.doubts
@@ -115,17 +118,7 @@ class Readiness(Decision[Verdict]):
     def _demo(self, demo: Mapping[str, Any]) -> Row | None:
         if "questions" in demo:
             return dict(demo)
-        case, expected = self.labelled(demo)
-        doubts = [doubt for doubt in case.findings.doubts if is_blocker(expected, doubt) is not None]
-        if not doubts:
-            return None
-        # The sentences in doubt teach as much as the whole task, in a fraction of the tokens.
-        task = " ".join(dict.fromkeys(doubt.passage for doubt in doubts))
-        return {
-            "task": task,
-            "questions": render_questions(doubts),
-            "answers": answers_given(expected, doubts),
-        }
+        return _demo_of_row(quoted([demo["task"], demo["board"], self.read_expected(None, demo["expected"])]))
 
     def check(self, case: ReadinessCase, value: Verdict) -> None:
         findings = case.findings
@@ -156,7 +149,7 @@ class Readiness(Decision[Verdict]):
         except pydantic.ValidationError as error:
             raise InputError(f"{shorten(quoted(value))} is not a verdict: {explain(error)}") from None
 
-    def read_expected(self, case: ReadinessCase, expected: Any) -> Any:
+    def read_expected(self, case: Any, expected: Any) -> Any:
         return self.from_caller(case, expected).model_dump(exclude_unset=True, exclude={"reason"})
 
     def is_right(self, case: ReadinessCase, expected: Any, value: Any) -> bool:
@@ -169,6 +162,26 @@ class Readiness(Decision[Verdict]):
     def fields_of(self, case: ReadinessCase, value: Any) -> dict[str, Any]:
         named = {f"missing_info.{short_name(name)}": True for name in value.get("missing_info", ())}
         return {**named, **({"conflict_file": value["conflict_file"]} if value.get("conflict_file") else {})}
+
+
+@functools.lru_cache(maxsize=512)  # Reading a demo's task takes as long as the rest of a poll.
+def _demo_of_row(row: str) -> Row | None:
+    given, board, expected = json.loads(row)
+    task = read_task(given)
+    doubts = [
+        each
+        for each in Findings(task, Board(board, task.id)).doubts
+        if is_blocker(expected, each) is not None
+    ]
+    if not doubts:
+        return None
+    # The sentences in doubt teach as much as the whole task, in a fraction of the tokens.
+    passages = " ".join(dict.fromkeys(doubt.passage for doubt in doubts))
+    return {
+        "task": passages,
+        "questions": render_questions(doubts),
+        "answers": answers_given(expected, doubts),
+    }
 
 
 def is_blocker(verdict: Mapping[str, Any], mention: Mention) -> bool | None:

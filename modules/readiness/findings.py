@@ -8,7 +8,7 @@ from collections.abc import Iterable
 
 from adjudge.modules.readiness.board import Board, short_name
 from adjudge.modules.readiness.claimed_files import find_claimed
-from adjudge.modules.readiness.cues import SURE, Mention
+from adjudge.modules.readiness.cues import Mention
 from adjudge.modules.readiness.document import Passage, passages
 from adjudge.modules.readiness.needed_names import find_missing
 from adjudge.signatures.readiness import Task, Verdict
@@ -59,18 +59,14 @@ class Findings:
                 ),
                 conflict_with=others[-1] if others else first["name"],
             )
-        sure = [mention for mention in self.files if mention.score >= SURE]
+        sure = [mention for mention in self.files if mention.blocks]
         return self.claim_verdict(max(sure, key=lambda mention: mention.score).subject) if sure else None
 
     @functools.cached_property
     def missing(self) -> list[str]:
         declared = [name for name in self.task.consumes if name.strip() and not self.board.publishes(name)]
         listed = set(map(short_name, declared))
-        read = [
-            each.subject
-            for each in self.names
-            if each.score >= SURE and short_name(each.subject) not in listed
-        ]
+        read = [each.subject for each in self.names if each.blocks and short_name(each.subject) not in listed]
         return list(dict.fromkeys([*declared, *read]))
 
     @functools.cached_property
@@ -79,9 +75,9 @@ class Findings:
         if self.conflict:
             return []
         open_questions = [*self.files, *([] if self.missing else self.names)]
-        return sorted(
-            (each for each in open_questions if abs(each.score) < SURE), key=lambda each: -each.score
-        )[:MOST_DOUBTS]
+        return sorted((each for each in open_questions if each.blocks is None), key=lambda each: -each.score)[
+            :MOST_DOUBTS
+        ]
 
     def verdict(self, confirmed: Iterable[Mention] = ()) -> Verdict:
         """The decision, once the doubts in `confirmed` have turned out to be blockers."""

@@ -19,6 +19,7 @@ PACKAGES = frozenset(sys.stdlib_module_names) | _set("""
     x509 flag heap list rate errgroup grpc proto gin chi echo gorm pgx zap cobra assert require prometheus
     std core alloc tokio serde serde_json anyhow thiserror chrono reqwest axum tracing clap rayon futures
     hyper sqlx bevy boost absl cv eigen java javax jakarta kotlin kotlinx android androidx org springframework
+    jwt bcrypt oauth2 debug runtime yaml toml viper tea lipgloss fsnotify notify bson mongo aws s3 otel
     packages pygame system microsoft np numpy pd pandas torch scipy sklearn requests httpx aiohttp pydantic fastapi flask
     django models forms sqlalchemy sa pytest click celery redis boto3 react vue express vscode node z zod
     lodash axios rxjs console promise intl object math foundation swiftui uikit activerecord activesupport
@@ -50,6 +51,8 @@ TYPES = frozenset(dir(builtins)) | _set("""
     unique_ptr shared_ptr string_view unordered_map lru_cache defaultdict namedtuple dataclass datetime
     IntEnum StrEnum IntFlag SplittableRandom StringScanner StringIO OpenStruct BroadcastChannel ConsumerRecord
     ProducerRecord MidpointRounding Surface
+    BinaryHeap IpAddr SocketAddr IPAddress IPAddr InetAddress MathContext ReadonlyArray PeriodicTimer SecretStr
+    IntersectionObserver ResizeObserver ProblemDetail ProblemDetails OkHttp ExoPlayer ZodError ETag
     BTreeMap BTreeSet FxHashMap SmallVec FromStr IntoIterator PartialEq PartialOrd OnceCell OnceLock PathBuf
     RunLoop AnyCancellable AnyPublisher PassthroughSubject CurrentValueSubject MainActor NavigationStack ForEach
     LazyColumn LazyRow FlowRow Column Row Scaffold LaunchedEffect SupervisorJob RecyclerView Results Task
@@ -110,7 +113,7 @@ _GENERIC_WORDS = _set("""
     xml year month day zone zoned vec vector group case code wait of to from as is new create get with
 """)
 _PLATFORM_PREFIX = re.compile(
-    r"(?:NS|UI|AV|CG|CL|CM|CA|MK|MP|SK|WK|HK|UN|LP|PH|PK|CB|CN|EK|XC|HTML|SVG|URL|JSON|Q)[A-Z][a-zA-Z]"
+    r"(?:NS|UI|AV|CG|CL|CM|CA|MK|MP|SK|WK|HK|UN|LP|PH|PK|CB|CN|CI|CP|NW|AT|EK|XC|HTML|SVG|URL|JSON|Q)[A-Z][a-zA-Z]"
     r"|(?:SDL|HAL|GL|gl|vk|esp|nrf|wp|preg|str|array|mb|sqlite3|curl|uv)_|[xv](?:Task|Queue|Semaphore|Timer)|i[A-Z]"
     r"|\w+(?:Kit|DB|SQL|Sharp|JS|San|Sanitizer|Compat)$|[KMGT]i?[BH]z?$"
 )

@@ -10,12 +10,14 @@ from adjudge.modules.readiness.board import Board
 from adjudge.modules.readiness.cues import Mention
 from adjudge.modules.readiness.document import Passage
 from adjudge.modules.readiness.libraries import PACKAGES, is_library_name, sounds_generic
+from adjudge.modules.text import words
 from adjudge.signatures.readiness import Task
 
 _NAME = re.compile(r"(?<![\w/$@#.\\-])((?:[A-Za-z_]\w*(?:\.|::|#))*)([A-Za-z_]\w*)(?![\w/=-]|\.\w)(\()?")
 _FILE = re.compile(
     r"(\w+)\.(?:go|py|rs|java|kt|kts|swift|rb|php|[cm]?[jt]sx?|cs|c|cc|cpp|h|hpp|json|ya?ml|toml|md|sql|xml|html|css|txt)\b"
 )
+_IMPLEMENTS = re.compile(r"\b(?:impl|implement\w*|satisf\w+) (?:the |our )?$", re.IGNORECASE)
 _LINK = re.compile(r"\w+://\S+")
 _LISTED_ON = re.compile(r"(?:\s*\([^()]*\))?(?:,| and|, and) (?:an? |the )?(?:\w+ )?$")
 
@@ -26,6 +28,13 @@ def find_missing(task: Task, passages: list[Passage], board: Board) -> list[Ment
         for mention in _in_prose(passage) if passage.language is None else _in_code(passage):
             mentions.setdefault(mention.subject, []).append(mention)
     own_files = {found[1] for found in _FILE.finditer(" ".join([task.body, *task.scope]))}
+    own_words = set(words(f"{task.id} {task.title}"))
+    phases = words(" ".join([*board.running[:50], *task.depends_on]))
+    domain = (
+        {word.removesuffix("s") for word in [*re.findall(r"\b[a-z]{3,}\b", task.body), *phases]}
+        if mentions
+        else set()
+    )
     found = []
     for name, places in mentions.items():
         seen = {cue for place in places for cue in place.cues}
@@ -33,10 +42,14 @@ def find_missing(task: Task, passages: list[Passage], board: Board) -> list[Ment
             continue
         best = max(places, key=lambda place: place.score)
         whole_task = {
-            "generic": sounds_generic(name),
+            "generic" if len(words(name)) > 1 else "generic_word": sounds_generic(name),
             "error_type": name.endswith(("Error", "Exception")),
             "consumes_declared": bool(task.consumes),
             "own_file": name in own_files,
+            "test_name": bool(re.match(r"Test|Benchmark|Fuzz|test_|.*Tests?$", name)),
+            "in_task_id": bool(parts := set(words(name))) and parts <= own_words,
+            "domain_word": bool(domain.intersection(word for word in parts if not sounds_generic(word))),
+            "often_named": len(places) > 2,
         }
         best.cues |= {cue for cue, holds in whole_task.items() if holds}
         best.cues |= seen & {"before:perhaps_made", "before:vendors", "after:from_library", "overridden"}
@@ -102,6 +115,14 @@ def _in_prose(passage: Passage) -> Iterator[Mention]:
             before = re.sub(
                 r"\b(?:creat|add|writ|build)\w* (?=an? (?:new )?$)", "take ", before
             )  # A row, not its type.
+        if ticked and re.match(
+            r"\([^()]*\)(?: ?(?:->|:)| [^ `])|\(\w+:? [^ =]| [\[*a-z][\w.\[\]*]*`", text[match.end(2) :]
+        ):
+            found.add("with_signature")
+        elif ticked and text[start - 1] != "`" and not path:
+            found.add("inside_span")
+        if path and text.count(f"{path[0]}.") > 1:
+            found.add("package_tour")  # Several names of one package: a library's API is being quoted.
         if ticked and re.match(r": ?\w", after) and shape == "function":
             found.add("parameter")
         if not before.strip():
@@ -111,6 +132,12 @@ def _in_prose(passage: Passage) -> Iterator[Mention]:
             found |= cues.matching("before", cues.NAME_BEFORE, around) | cues.matching(
                 "after", cues.NAME_AFTER, after
             )
+        if _IMPLEMENTS.search(before) and re.match(r" (?:interface|trait|protocol|contract)\b| for\b", after):
+            found = {cue for cue in found if not cue.startswith(("before:", "after:"))} | {"implemented"}
+        if shape == "word_type" and not ticked:
+            found.discard(
+                "before:indefinite"
+            )  # "A RateCard" tends to introduce one, but "a Payment" does not.
         if previous and _LISTED_ON.match(text[previous[0] : start].replace("`", "")):
             found |= {cue for cue in previous[1] if cue.startswith("before:")}  # "Define A and B."
         if (

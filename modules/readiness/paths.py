@@ -9,7 +9,7 @@ from fnmatch import fnmatchcase
 
 from adjudge.errors import InputError
 
-_MAGIC = re.compile(r"[*?\[{]")
+_MAGIC = re.compile(r"[*?\[{]|\.\.\.$")
 _BRACES = re.compile(r"\{([^{}]*,[^{}]*)\}")
 _MOST_ALTERNATIVES = 256
 _MOST_SEGMENTS = 100

@@ -7,13 +7,16 @@ from collections.abc import Mapping
 from adjudge.modules.readiness.cues import Mention
 from adjudge.modules.text import words
 
-_WORD_WEIGHT = 0.5  # Words are many and noisy, so they are held closer to zero than cues are.
+_WORD_WEIGHT = 0.7  # Words are many and noisy, so they are held closer to zero than cues are.
+_BLOCKS_ABOVE = 0.4  # In log odds: a false block costs more than a missed one.
 
 
 def mention_features(mention: Mention) -> dict[str, float]:
     kind = "file" if mention.is_file else "name"
-    nearby = [f"before {word}" for word in words(mention.before)[-4:]]
-    nearby += [f"after {word}" for word in words(mention.after)[:4]]
+    before, after = words(mention.before), words(mention.after)
+    nearby = [*(f"before {word}" for word in before[-5:]), *(f"after {word}" for word in after[:5])]
+    nearby += [f"first {' '.join(before[:1])}", f"next {' '.join(after[:1])}"]
+    nearby += [f"last {' '.join(before[-count:])}" for count in (1, 2)]
     nearby += [] if mention.is_file else [f"part {word}" for word in words(mention.subject)]
     features = {"": 1.0, "score": max(-4.0, min(4.0, mention.score)) / 2}
     features |= dict.fromkeys(sorted(mention.cues), 1.0) | dict.fromkeys(nearby, _WORD_WEIGHT)
@@ -21,4 +24,7 @@ def mention_features(mention: Mention) -> dict[str, float]:
 
 
 def blocks(weights: Mapping[str, float], mention: Mention) -> bool:
-    return sum(weights.get(name, 0.0) * value for name, value in mention_features(mention).items()) > 0
+    return (
+        sum(weights.get(name, 0.0) * value for name, value in mention_features(mention).items())
+        > _BLOCKS_ABOVE
+    )

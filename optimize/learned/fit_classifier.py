@@ -26,6 +26,7 @@ _MOST_LANDMARKS = 2000
 _MOST_TERMS = 60_000
 _RIDGE = 0.05
 _SVM_SHARE = 0.25
+_HINGE_STEPS = 12
 _ROWS_AT_ONCE = 4000
 
 
@@ -51,29 +52,38 @@ class Design:
     """Some rows in a feature space, ready for any number of classifiers."""
 
     def __init__(self, space: FeatureSpace, texts: Sequence[str], vectors: Vectors) -> None:
-        self._space, self._vectors = space, vectors
         terms, weights = zip(*map(space.terms, texts), strict=True)
         starts = np.cumsum([0, *map(len, terms)])
         shape = (len(texts), len(space.vocabulary))
         self._terms = scipy.sparse.csr_matrix((np.concatenate(weights), np.concatenate(terms), starts), shape)
         gram = _RIDGE * np.exp(KERNEL_SHARPNESS * (space.landmarks @ space.landmarks.T - 1), dtype=np.float64)
-        for likeness in self._chunks():
-            gram += likeness.T @ likeness
+        self._likeness = np.empty((len(texts), len(space.landmarks)), np.float32)
+        for start in range(0, len(texts), _ROWS_AT_ONCE):
+            rows = slice(start, start + _ROWS_AT_ONCE)
+            self._likeness[rows] = space.likeness(vectors[rows])
+            exact = self._likeness[rows].astype(np.float64)
+            gram += exact.T @ exact
         gram[np.diag_indices_from(gram)] += 1e-5  # Copies of one text make it singular.
         self._factor = scipy.linalg.cho_factor(gram)
 
-    def _chunks(self) -> Any:
-        for start in range(0, len(self._vectors), _ROWS_AT_ONCE):
-            yield self._space.likeness(self._vectors[start : start + _ROWS_AT_ONCE]).astype(np.float64)
+    def _solve(self, targets: Any) -> Any:
+        return scipy.linalg.cho_solve(self._factor, self._likeness.T @ targets, check_finite=False)
 
-    def fit(self, labels: list[Any], answers: Sequence[int]) -> Classifier:
-        """`answers` are positions in `labels`, each of which occurs."""
-        targets = np.zeros((len(self._space.landmarks), len(labels)))
-        for index, likeness in enumerate(self._chunks()):
-            rows = answers[index * _ROWS_AT_ONCE : (index + 1) * _ROWS_AT_ONCE]
-            chosen = (np.ones(len(rows)), (rows, range(len(rows))))
-            targets += (scipy.sparse.csr_matrix(chosen, (len(labels), len(rows))) @ likeness).T
-        by_landmark = scipy.linalg.cho_solve(self._factor, targets)
+    def fit(self, labels: list[Any], answers: Sequence[int], *, hinge: bool = False) -> Classifier:
+        """`answers` are positions in `labels`, each of which occurs.
+
+        With `hinge`, scores beyond their target cost nothing. That suits clean labels, and not noisy ones.
+        """
+        is_answer = np.arange(len(labels)) == np.array(answers)[:, None]
+        weights, earlier = self._solve(is_answer.astype(np.float32)), None
+        for step in range(_HINGE_STEPS * hinge):
+            scores = self._likeness @ weights.astype(np.float32)
+            ahead = scores if earlier is None else scores + step / (step + 3) * (scores - earlier)
+            weights, earlier = (
+                self._solve(np.where(is_answer, np.maximum(ahead, 1), np.minimum(ahead, 0))),
+                scores,
+            )
+        by_landmark = weights.T
         by_term, bias = np.zeros((self._terms.shape[1], len(labels))), np.zeros(len(labels))
         if len(labels) > 1:
             with warnings.catch_warnings(action="ignore"):  # Of many classes, or of stopping early.

@@ -28,7 +28,12 @@ class Lesson:
 
 
 def fit_head(
-    lessons: Sequence[Lesson], headings: Sequence[Lesson], schemas: Mapping[str, Schema], seed: int
+    lessons: Sequence[Lesson],
+    headings: Sequence[Lesson],
+    schemas: Mapping[str, Schema],
+    seed: int,
+    *,
+    hinge: bool,
 ) -> Head:
     """With `headings`, each type's own name and description as a row, the head chooses the type."""
     everything = [*lessons, *headings]
@@ -39,7 +44,7 @@ def fit_head(
         names = list(dict.fromkeys(lesson.name for lesson in [*headings, *lessons]))
         position = {name: index for index, name in enumerate(names)}
         chooser = Design(space, *_texts_and_vectors(everything)).fit(
-            names, [position[x.name] for x in everything]
+            names, [position[x.name] for x in everything], hinge=hinge
         )
     fillers = {
         name: _fit_filler(space, own, schema)

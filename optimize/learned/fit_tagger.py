@@ -59,7 +59,7 @@ def fit_tagger(texts: Sequence[Words], spans: Sequence[list[Span]], repeats: lis
     by_feature, by_vector, moves = loss.unpack(found.x)
     known_values = {key: sorted(fields) for key, fields in known.items()}
     return Tagger(
-        repeats, known_values, list(index), by_feature, by_vector * np.float32(_VECTOR_SCALE), moves
+        repeats, known_values, list(index), by_feature, by_vector.T.copy() * np.float32(_VECTOR_SCALE), moves
     )
 
 

@@ -26,6 +26,7 @@ if TYPE_CHECKING:
     from adjudge.optimize.learned.optimizer import LearnedOptimizer
 
 _MOST_CALIBRATION_ROWS = 20_000
+_LEAST_ROWS_TO_COMPARE_LOSSES, _MOST_ROWS_TO_COMPARE_LOSSES = 3000, 20_000
 _UNFAMILIAR_SHARE = 0.01
 
 
@@ -50,6 +51,7 @@ class Fitting:
                 }
             )
         folds, fitting, calibration = self._split(items, {id(row) for row in rows[first_dev:]})
+        self._hinge = self._prefers_hinge(folds, fitting)
         planning, none_below = cross_validate(program, folds, fitting, self._fit)
         heads = [replace(self._fit(part), none_below=none_below) for part in (fitting, items)]
         familiarities = sorted(trial.guess.familiarity for trial in planning)
@@ -110,7 +112,29 @@ class Fitting:
             [chance.choice(g) for g in shuffled[:count]],
         )
 
+    def _prefers_hinge(self, folds: list[int], items: list[Item]) -> bool:
+        """Try both losses for the choice of type on a part of the rows."""
+        if not self._headings or len(items) < _LEAST_ROWS_TO_COMPARE_LOSSES:
+            return False
+        numbered = list(zip(folds, items, strict=True))[:_MOST_ROWS_TO_COMPARE_LOSSES]
+        fitted, held = (
+            [item.lesson for n, item in numbered if bool(n % 4) == side] for side in (True, False)
+        )
+        heads = (
+            fit_head(fitted, self._headings, {}, self._settings.seed, hinge=hinge) for hinge in (False, True)
+        )
+        plain, hinged = (
+            sum(h.guess(x.reading, allow_none=False).name == x.name for x in held) for h in heads
+        )
+        return hinged > plain
+
     def _fit(self, items: Sequence[Item]) -> Head:
-        head = fit_head([item.lesson for item in items], self._headings, self._schemas, self._settings.seed)
+        head = fit_head(
+            [item.lesson for item in items],
+            self._headings,
+            self._schemas,
+            self._settings.seed,
+            hinge=self._hinge,
+        )
         self._bar.update(10)
         return head
