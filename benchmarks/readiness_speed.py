@@ -30,6 +30,5 @@ for size in (100, 1000, 10_000):
         started = time.perf_counter()
         result = readiness(task=TASK, board=board)
         times.append(time.perf_counter() - started)
-    print(
-        f"{size:6} contracts: {statistics.median(times) * 1000:.2f} ms ({result.value.decision} by {result.source})"
-    )
+    milliseconds = statistics.median(times) * 1000
+    print(f"{size:6} contracts: {milliseconds:.2f} ms ({result.value.decision} by {result.source})")

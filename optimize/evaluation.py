@@ -123,5 +123,6 @@ def _judge_all(program: Decision[Any], rows: list[PlacedRow], title: str, progre
 
 def model_failure(judgement: Judgement) -> ModelError:
     return ModelError(
-        f"{judgement.place}: the model failed, and its fallback is not scored in its place: {judgement.result.error}"
+        f"{judgement.place}: the model failed, and its fallback is not scored in its place: "
+        f"{judgement.result.error}"
     )

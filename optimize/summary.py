@@ -21,11 +21,11 @@ def _learned_lines(learned: dict[str, Any] | None) -> list[str]:
     lines = [f"The learned stage on {rows:,} held-out rows:"]
     if answered:
         lines.append(
-            f"  answers   {answered / rows:6.1%}, and {learned['answered_wrong'] / answered:.1%} of those are wrong"
+            f"  answers   {answered / rows:6.1%}, of which {learned['answered_wrong'] / answered:.1%} wrong"
         )
     if passed := rows - answered:
         lines.append(
-            f"  passes on {passed / rows:6.1%}, where {learned['guessed_wrong'] / passed:.1%} of its guesses are wrong"
+            f"  passes on {passed / rows:6.1%}, and guesses {learned['guessed_wrong'] / passed:.1%} wrong"
         )
     lines += [_budget_line(budget) for budget in learned["budgets"]]
     if learned["budgets"] and not any(budget["certified"] for budget in learned["budgets"]):

@@ -248,7 +248,7 @@ def test_the_shipped_program_is_the_default_and_claims_no_bound():
 
 
 def test_an_unknown_phase_is_an_error():
-    with pytest.raises(adjudge.InputError, match="no phase 'exprot'. Did you mean 'export'"):
+    with pytest.raises(adjudge.InputError, match=r"no phase 'exprot'\. Did you mean 'export'"):
         adjudge.Poller({"export": "Work."}, lm="none").poll("exprot", BOARD)
 
 

@@ -18,7 +18,7 @@ if TYPE_CHECKING:
     from adjudge.modules.decision import Decision
 
 _IMPORT_PATH = re.compile(r"[\w.]+:\w+")
-TARGET_HELP = "a decision (choose, fill, decide, readiness, finished), a compiled program's folder, or your own as module:attr"
+TARGET_HELP = "choose, fill, decide, readiness, finished, a compiled program's folder, or module:attr"
 
 
 def add_model_options(parser: argparse.ArgumentParser) -> None:

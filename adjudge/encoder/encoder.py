@@ -57,7 +57,7 @@ class Encoder:
         windows = [
             self._run(ids[start : start + self._window]) for start in range(0, len(ids) or 1, self._window)
         ]
-        total = sum(window[0] * len(window) if self._first_token else window.sum(0) for window in windows)
+        total = np.add.reduce([each[0] * len(each) if self._first_token else each.sum(0) for each in windows])
         tokens = (
             windows[0][1:-1] if len(windows) == 1 else np.concatenate([window[1:-1] for window in windows])
         )

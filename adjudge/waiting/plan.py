@@ -33,7 +33,8 @@ def seconds_in(duration: Any, cause: str) -> float:
         seconds = duration.total_seconds()
     elif isinstance(duration, int | float) and not isinstance(duration, bool):
         seconds = min(duration, 1e15)
-    elif isinstance(duration, str) and (text := duration.strip().lower()):
+    elif isinstance(duration, str):
+        text = duration.strip().lower()
         if parts := _DURATION.fullmatch(f"{text}s" if re.fullmatch(_NUMBER, text) else text):
             seconds = sum(
                 float(part or 0) * unit for part, unit in zip(parts.groups(), (3600, 60, 1), strict=True)

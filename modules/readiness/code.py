@@ -8,23 +8,25 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator
 
-from adjudge.modules.readiness.libraries import PACKAGES
+from adjudge.modules.readiness.libraries import PACKAGES, word_set
 
-_NOT_CODE = set(
-    ["json", "yaml", "yml", "toml", "ini", "sh", "bash", "shell", "console", "text", "txt", "log", "sql", "html", "xml", "css", "csv", "http", "md"]
-)
+_NOT_CODE = word_set("""
+    json yaml yml toml ini sh bash shell console text txt log sql html xml css csv http md
+""")
 _STRINGS = r'"(?:\\.|[^"\\\n])*"|\'(?:\\.|[^\'\\\n<>&])*\'|`[^`\n]*`'
 _NOISE = re.compile(
     rf'"""[\s\S]*?"""|{_STRINGS}|//.*|/\*[\s\S]{{0,2000}}?\*/|(?<![\w$])#.*|@[\w.]+|^[ \t]*\[[A-Z].*\]$', re.M
 )
 _DEFINITIONS = re.compile(
-    r"\b(?:class|interface|enum|trait|protocol|record|object|module|actor|typealias|typename|union|namespace|type|def|fn|fun"
+    r"\b(?:class|interface|enum|trait|protocol|record|object|module|actor|typealias|typename|union"
+    r"|namespace|type|def|fn|fun"
     r"|function|let|var|val|package|mod)\s+(?:(?:class|struct|mut)\s+|self\.|<[^>\n]*>\s*)?(?:\w+\.)?(\w+)"
     r"|\bconst\s+(\w+)\s*(?:=|:\s*\w)"
     r"|\bstruct\s+(\w+)\s*[{<(:;]"
     r"|\bfunc\s+(?:\([^)\n]*\)\s*)?(\w+)"
     r"|^[ \t]*\}\s*(\w+);|\btypedef\b[^;{\n]*?(\w+);|\btypedef\b[^\n]*?\}\s*(\w+);|\busing\s+(\w+)\s*="
-    r"|^[ \t]*(?!return\b|new\b|await\b|else\b|throw\b|if\b|yield\b)(?:[\w<>\[\],?:*&.]+[ \t]+){1,8}[*&]?(\w+)(?:<\w+>)?[ \t]*(?:\(|\{ get|=>)"
+    r"|^[ \t]*(?!return\b|new\b|await\b|else\b|throw\b|if\b|yield\b)(?:[\w<>\[\],?:*&.]+[ \t]+){1,8}[*&]?"
+    r"(\w+)(?:<\w+>)?[ \t]*(?:\(|\{ get|=>)"
     r"|^[ \t]*(\w+)\??[ \t]*(?::(?!:)|=(?!=)|\([^()\n]*\)[ \t]*[:{])"
     r"|[(,]\s*(\w+)\??\s*:(?!:)",
     re.M,
@@ -32,12 +34,15 @@ _DEFINITIONS = re.compile(
 _GO_MEMBERS = re.compile(r"\b(?:struct|interface)\s*\{([^{}]*)\}|\b(?:const|var)\s*\(([^()]*)\)")
 _ENUM_BODY = re.compile(r"\benum\b[^{;]{0,200}\{((?:[^{}]|\{[^{}]*\})*)\}")
 _PARAMETER_NAME = re.compile(r"\b[\w>\]?]+[ \t]+[*&]?([A-Za-z_]\w*)\s*(?=[,)=;])")
-_IMPORT = re.compile(r"^[ \t]*(?:import|from|use|using|require)\b(?:[^\n{(]*[{(][^})]*[})])?.*", re.M)
+_IMPORT = re.compile(r"^[ \t]*(?:import|from|use|using|require)\b(?:[^\n{(]*[{(][^})]{0,1000}+[})])?.*", re.M)
 _OWN_IMPORT = re.compile(r"""['"](?:\.|@/|~/)|\bfrom\s+\.|\buse\s+(?:crate|super|App)\b""")
 _USE = re.compile(r"(?<![\w$])((?:[A-Za-z_]\w*(?:\.|::|\\))*)([A-Za-z_]\w*)(!?[ \t]*\()?")
-_KEYWORDS = set(
-    ["if", "for", "while", "switch", "catch", "return", "func", "function", "fn", "match", "super", "this", "self", "make", "len", "append", "cap", "new", "delete", "panic", "when", "with", "using", "lock", "foreach", "typeof", "nameof", "await", "async", "init", "constructor", "get", "set", "assert", "require", "defer", "go", "in", "not", "and", "or", "elif", "print", "println", "min", "max", "abs", "round", "copy", "close", "string", "int", "float", "byte", "bool", "import", "array", "list"]
-)
+_KEYWORDS = word_set("""
+    if for while switch catch return func function fn match super this self make len append cap new delete
+    panic when with using lock foreach typeof nameof await async init constructor get set assert require
+    defer go in not and or elif print println min max abs round copy close string int float byte bool
+    import array list
+""")
 
 
 def is_source(language: str) -> bool:

@@ -10,7 +10,8 @@ _HEADING = re.compile(r"\s*(?:#{1,6}\s+(.+)|\*\*([^*]{2,40})\*\*:?\s*|([A-Z][\w 
 _ITEM = re.compile(r"\s*(?:[-*+•]\s|\d+[.)]\s|\|)")
 _SENTENCE_END = re.compile(r"(?<=[.!?])(?<!\be\.g\.)(?<!\bi\.e\.)(?<!\betc\.)\s+")
 _SECTIONS = {
-    "aside": r"out of scope|non.?goals?|\bnot (?:in|part|included|doing)|future|follow.?ups?|later|alternatives?"
+    "aside": r"out of scope|non.?goals?|\bnot (?:in|part|included|doing)|future|follow.?ups?|later"
+    r"|alternatives?"
     r"|prior art|history|related|see also|won.t|deferred|rejected",
     "reference": r"references?\b|read.?only|reading|do not (?:touch|change|modify|edit)|context files",
     "background": r"background|problem|why|motivation|context|risks?|open questions?",

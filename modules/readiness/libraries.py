@@ -9,112 +9,119 @@ import sys
 from adjudge.modules.text import words
 
 
-def _set(text: str) -> frozenset[str]:
+def word_set(text: str) -> frozenset[str]:
     return frozenset(text.split())
 
 
-PACKAGES = frozenset(sys.stdlib_module_names) | _set("""
-    fmt errors context sync atomic net url strconv strings bytes bufio sort slices maps log slog testing
-    httptest filepath regexp rand big sql xml template embed fs exec reflect unsafe utf8 hex sha256 tls
-    x509 flag heap list rate errgroup grpc proto gin chi echo gorm pgx zap cobra assert require prometheus
-    std core alloc tokio serde serde_json anyhow thiserror chrono reqwest axum tracing clap rayon futures
-    hyper sqlx bevy boost absl cv eigen java javax jakarta kotlin kotlinx android androidx org springframework
-    jwt bcrypt oauth2 debug runtime yaml toml viper tea lipgloss fsnotify notify bson mongo aws s3 otel
-    packages pygame system microsoft np numpy pd pandas torch scipy sklearn requests httpx aiohttp pydantic fastapi flask
-    django models forms sqlalchemy sa pytest click celery redis boto3 react vue express vscode node z zod
-    lodash axios rxjs console promise intl object math foundation swiftui uikit activerecord activesupport
-    actioncontroller actionmailer activejob activemodel rails sidekiq rspec illuminate symfony psr doctrine
+PACKAGES = frozenset(sys.stdlib_module_names) | word_set("""
+    absl actioncontroller actionmailer activejob activemodel activerecord activesupport aiohttp alloc
+    android androidx anyhow assert atomic aws axios axum bcrypt bevy big boost boto3 bson bufio bytes
+    celery chi chrono clap click cobra console context core cv debug django doctrine echo eigen embed
+    errgroup errors exec express fastapi filepath flag flask fmt forms foundation fs fsnotify futures gin
+    gorm grpc heap hex httptest httpx hyper illuminate intl jakarta java javax jwt kotlin kotlinx lipgloss
+    list lodash log maps math microsoft models mongo net node notify np numpy oauth2 object org otel
+    packages pandas pd pgx prometheus promise proto psr pydantic pygame pytest rails rand rate rayon react
+    redis reflect regexp requests require reqwest rspec runtime rxjs s3 sa scipy serde serde_json sha256
+    sidekiq sklearn slices slog sort springframework sql sqlalchemy sqlx std strconv strings swiftui
+    symfony sync system tea template testing thiserror tls tokio toml torch tracing uikit unsafe url utf8
+    viper vscode vue x509 xml yaml z zap zod
 """)
 
-TYPES = frozenset(dir(builtins)) | _set("""
-    String Str Int Integer Long Short Byte Float Double Boolean Bool Char Character Number Object Any Void
-    Unit Nothing Self Some None Ok Err Option Optional Result Either Box Rc Arc Weak Cow Pin Cell RefCell Vec
-    VecDeque List Map Set Dict Dictionary Array Tuple Pair Triple Queue Deque Stack Heap Hash Range Sequence
-    Seq Iterator Iterable Collection Collections Collectors Arrays Objects Stream Flow Future Promise Task
-    Thread Mutex RwLock Lock Semaphore Channel Sender Receiver Duration Instant Date Time Clock Calendar
-    Period Locale Currency Decimal Numeric Rational Path Paths File Files Dir Directory Uri Guid Regex RegExp
-    Pattern Matcher Random Math Console Error Exception Throwable Runnable Callable Supplier Consumer Function
-    Predicate Func Action Comparable Comparator Enumerable Equatable Hashable Codable Decodable Encodable
-    Identifiable Sendable Serializable Serialize Deserialize Clone Copy Debug Display Default From Into
-    TryFrom AsRef Deref Drop Send Sync Sized Read Write Seek Eq Ord Fn FnMut FnOnce Formatter Literal Union
-    Protocol Generic Mapping Enum Type Class Struct Record Partial Readonly Pick Omit Required Symbol Buffer
-    Blob Data Span Memory Lazy Nullable Context Logger Request Response Headers Counter Generator Closure
-    Timer Stopwatch Scanner View Text Image Color Button Canvas Modifier Composable Bundle Intent Activity
-    Fragment Application Dispatchers Flux Mono Page Pageable Assert Test Mock Carbon Entry Offset Bytes Json
-    BaseModel DataFrame Series Tensor Depends Field Annotated Awaitable PhantomData NonNull MaybeUninit
-    Component Props Element Node Event Worker Pathname Tempfile Ordering Reverse Binding State Published
-    malloc calloc realloc free memcpy memset memmove memcmp strlen strcmp strncmp strcpy strncpy strdup printf
-    fprintf sprintf snprintf fopen fclose fread fwrite qsort clock_gettime nanosleep timespec sizeof size_t
-    ssize_t time_t ptrdiff_t pid_t off_t setTimeout setInterval clearTimeout fetch parseInt parseFloat
-    structuredClone useState useEffect useMemo useRef useCallback useContext useReducer listOf mapOf setOf
-    emptyList buildList mutableListOf mutableMapOf withContext runBlocking static_cast make_unique make_shared
-    unique_ptr shared_ptr string_view unordered_map lru_cache defaultdict namedtuple dataclass datetime
-    IntEnum StrEnum IntFlag SplittableRandom StringScanner StringIO OpenStruct BroadcastChannel ConsumerRecord
-    ProducerRecord MidpointRounding Surface
-    BinaryHeap IpAddr SocketAddr IPAddress IPAddr InetAddress MathContext ReadonlyArray PeriodicTimer SecretStr
-    IntersectionObserver ResizeObserver ProblemDetail ProblemDetails OkHttp ExoPlayer ZodError ETag
-    BTreeMap BTreeSet FxHashMap SmallVec FromStr IntoIterator PartialEq PartialOrd OnceCell OnceLock PathBuf
-    RunLoop AnyCancellable AnyPublisher PassthroughSubject CurrentValueSubject MainActor NavigationStack ForEach
-    LazyColumn LazyRow FlowRow Column Row Scaffold LaunchedEffect SupervisorJob RecyclerView Results Task
-    Mailable Notification Validator Storage Schema Blueprint Gate Rule Auth Log Cache Route Mail Http
-    MultipartFile BooleanQuery TypeVar TypedDict NamedTuple QuerySet Serializer ViewSet ReactNode Zone
-    ConcurrentHashMap CountDownLatch ForkJoinPool ChronoUnit RoundingMode MeterRegistry ObjectMapper
-    localStorage sessionStorage innerHTML textContent addEventListener requestAnimationFrame onClick onChange
-    onSubmit onCreate onDestroy onStart onStop onResume viewDidLoad useSyncExternalStore useQuery useMutation
-    maxOf minOf assertThrows assertEquals assertThat created_at updated_at deleted_at no_std
-    timedelta attr_reader attr_accessor has_many belongs_to before_action json_encode json_decode
+TYPES = frozenset(dir(builtins)) | word_set("""
+    Action Activity addEventListener Annotated Any AnyCancellable AnyPublisher Application Arc Array
+    Arrays AsRef Assert assertEquals assertThat assertThrows attr_accessor attr_reader Auth Awaitable
+    BaseModel before_action belongs_to BinaryHeap Binding Blob Blueprint Bool Boolean BooleanQuery Box
+    BroadcastChannel BTreeMap BTreeSet Buffer buildList Bundle Button Byte Bytes Cache Calendar Callable
+    calloc Canvas Carbon Cell Channel Char Character ChronoUnit Class clearTimeout Clock clock_gettime
+    Clone Closure Codable Collection Collections Collectors Color Column Comparable Comparator Component
+    Composable ConcurrentHashMap Console Consumer ConsumerRecord Context Copy CountDownLatch Counter Cow
+    created_at Currency CurrentValueSubject Data dataclass DataFrame Date datetime Debug Decimal Decodable
+    Default defaultdict deleted_at Depends Deque Deref Deserialize Dict Dictionary Dir Directory
+    Dispatchers Display Double Drop Duration Either Element emptyList Encodable Entry Enum Enumerable Eq
+    Equatable Err Error ETag Event Exception ExoPlayer fclose fetch Field File Files Float Flow FlowRow
+    Flux Fn FnMut FnOnce fopen ForEach ForkJoinPool Formatter fprintf Fragment fread free From FromStr
+    Func Function Future fwrite FxHashMap Gate Generator Generic Guid has_many Hash Hashable Headers Heap
+    Http Identifiable Image InetAddress innerHTML Instant Int Integer Intent IntEnum IntersectionObserver
+    IntFlag Into IntoIterator IPAddr IpAddr IPAddress Iterable Iterator Json json_decode json_encode
+    LaunchedEffect Lazy LazyColumn LazyRow List listOf Literal Locale localStorage Lock Log Logger Long
+    lru_cache Mail Mailable MainActor make_shared make_unique malloc Map mapOf Mapping Matcher Math
+    MathContext maxOf MaybeUninit memcmp memcpy memmove Memory memset MeterRegistry MidpointRounding minOf
+    Mock Modifier Mono MultipartFile mutableListOf mutableMapOf Mutex NamedTuple namedtuple nanosleep
+    NavigationStack no_std Node None NonNull Nothing Notification Nullable Number Numeric Object
+    ObjectMapper Objects off_t Offset Ok OkHttp Omit OnceCell OnceLock onChange onClick onCreate onDestroy
+    onResume onStart onStop onSubmit OpenStruct Option Optional Ord Ordering Page Pageable Pair parseFloat
+    parseInt Partial PartialEq PartialOrd PassthroughSubject Path PathBuf Pathname Paths Pattern Period
+    PeriodicTimer PhantomData Pick pid_t Pin Predicate printf ProblemDetail ProblemDetails ProducerRecord
+    Promise Props Protocol ptrdiff_t Published qsort QuerySet Queue Random Range Rational Rc ReactNode
+    Read Readonly ReadonlyArray realloc Receiver Record RecyclerView RefCell Regex RegExp Request
+    requestAnimationFrame Required ResizeObserver Response Result Results Reverse RoundingMode Route Row
+    Rule runBlocking RunLoop Runnable RwLock Scaffold Scanner Schema SecretStr Seek Self Semaphore Send
+    Sendable Sender Seq Sequence Serializable Serialize Serializer Series sessionStorage Set setInterval
+    setOf setTimeout shared_ptr Short size_t Sized sizeof SmallVec snprintf SocketAddr Some Span
+    SplittableRandom sprintf ssize_t Stack State static_cast Stopwatch Storage Str strcmp strcpy strdup
+    Stream StrEnum String string_view StringIO StringScanner strlen strncmp strncpy Struct structuredClone
+    SupervisorJob Supplier Surface Symbol Sync Task Tempfile Tensor Test Text textContent Thread Throwable
+    Time time_t timedelta Timer timespec Triple TryFrom Tuple Type TypedDict TypeVar Union unique_ptr Unit
+    unordered_map updated_at Uri useCallback useContext useEffect useMemo useMutation useQuery useReducer
+    useRef useState useSyncExternalStore Validator Vec VecDeque View viewDidLoad ViewSet Void Weak
+    withContext Worker Write ZodError Zone
 """)
 
-PRODUCTS = _set("""
-    Go Python Rust Java Kotlin Swift Ruby Rails JavaScript TypeScript Scala Dart Elixir Linux Windows macOS
-    iOS iPhone iPad Android Apple Google Amazon Azure Chrome Firefox Safari Docker Kubernetes Terraform Helm
-    Git GitHub GitLab Jenkins Slack Jira Stripe PayPal Twilio Postgres PostgreSQL MySQL SQLite MongoDB Redis
-    Kafka RabbitMQ DynamoDB Elasticsearch OpenSearch ClickHouse Prometheus Grafana Datadog Sentry OpenTelemetry
-    OpenAPI GraphQL gRPC Protobuf OAuth WebSocket WebRTC Markdown Unicode Excel Parquet Django Flask FastAPI
-    Pydantic SQLAlchemy Celery NumPy Pandas PyTorch React Vue Angular Express Next Jest Vitest Playwright Zod
-    Spring Boot Hibernate Jackson Lombok Gradle Maven JUnit Mockito Compose Retrofit Room Ktor SwiftUI UIKit
-    Combine Laravel Symfony Eloquent PHPUnit Sidekiq RSpec Tokio Serde Cargo CMake Boost OpenCV Qt Unity
-    MessagePack MapStruct FluentAssertions FluentValidation AutoMapper MediatR ImageSharp WorkManager Coil
-    Micrometer Guava Lucene Monolog Guzzle Pest Artisan Messenger Jupiter Polly WebForms WordPress Testcontainers
-    WireMock RxJava RxSwift GoogleTest Catch2 FreeRTOS Zephyr Arduino Mongoose Prisma Tailwind Storybook ESLint
-    Serilog Moq xUnit NUnit Dapper Blazor SignalR NuGet Bluetooth YouTube English French German Spanish Latin
-    Monday Tuesday Wednesday Thursday Friday Saturday Sunday January February March April May June July August
-    September October November December Celsius Fahrenheit I
+PRODUCTS = word_set("""
+    Amazon Android Angular Apple April Arduino Artisan August AutoMapper Azure Blazor Bluetooth Boost Boot
+    Cargo Catch2 Celery Celsius Chrome ClickHouse CMake Coil Combine Compose Dapper Dart Datadog December
+    Django Docker DynamoDB Elasticsearch Elixir Eloquent English ESLint Excel Express Fahrenheit FastAPI
+    February Firefox Flask FluentAssertions FluentValidation FreeRTOS French Friday German Git GitHub
+    GitLab Go Google GoogleTest Gradle Grafana GraphQL gRPC Guava Guzzle Helm Hibernate I ImageSharp iOS
+    iPad iPhone Jackson January Java JavaScript Jenkins Jest Jira July June JUnit Jupiter Kafka Kotlin
+    Ktor Kubernetes Laravel Latin Linux Lombok Lucene macOS MapStruct March Markdown Maven May MediatR
+    MessagePack Messenger Micrometer Mockito Monday MongoDB Mongoose Monolog Moq MySQL Next November NuGet
+    NumPy NUnit OAuth October OpenAPI OpenCV OpenSearch OpenTelemetry Pandas Parquet PayPal Pest PHPUnit
+    Playwright Polly Postgres PostgreSQL Prisma Prometheus Protobuf Pydantic Python PyTorch Qt RabbitMQ
+    Rails React Redis Retrofit Room RSpec Ruby Rust RxJava RxSwift Safari Saturday Scala Sentry September
+    Serde Serilog Sidekiq SignalR Slack Spanish Spring SQLAlchemy SQLite Storybook Stripe Sunday Swift
+    SwiftUI Symfony Tailwind Terraform Testcontainers Thursday Tokio Tuesday Twilio TypeScript UIKit
+    Unicode Unity Vitest Vue WebForms WebRTC WebSocket Wednesday Windows WireMock WordPress WorkManager
+    xUnit YouTube Zephyr Zod
 """)
 
 # Libraries name things from these words alone; a project's own names nearly always add one of its domain.
-_GENERIC_WORDS = _set("""
-    i abstract abort action active addr application argument array async atomic attribute auth background base
-    basic big binary bit blocking bool bounded buf buffer buffered builder byte bytes cache callback cancellation
-    char charset class client cloneable closeable collection comparer completable completion component concurrent
-    configuration connection context controller converter coroutine culture data date db decimal decoder default
-    dictionary directory dispatch disposable dom double duration element emitter encoder entity enumerable
-    enumerator environment error event exception executor factory file float flow format formatter found fs future
-    handle handler hash header helper host hosted html http id illegal immutable index info input int integer
-    interface interval invalid io item iterable iterator jdbc job join jpa json key linked list listener live
-    loader local lock logger mailer main map mapper memory message middleware mock model mutable name named not
-    null number object observable offset only operation option options ordered output param params parse parser
-    partial path pointer pool priority process property provider query queryable queue range read readable reader
-    record reentrant ref repository request response rest result router runtime scheduled scope search semaphore
-    serializer server service servlet session set settings shared signal slim socket sorted source span sql standard
-    state status stream string system task tcp template temporary test text thread time timeout token tree type
-    typed udp uint unit unsupported uri url util utils validation value view watch weak web worker writable write
-    writer adapter advice annotation app assertion attributes bar bean binding block boolean box bundle channel
-    check column command compat compiler constraint content cookie core cursor decorator defaults definition
-    delegate descriptor diagnostic dialog digest dispatcher emit engine equality expression extension fetch
-    field filter form frame function generator global graph headers health icon image initializer inject
-    inspector instance interceptor io iter kind label launch layout level lifecycle limiter load log logging
-    loop manager marker matcher media menu meta metadata method module mutex native navigation network node
-    notification observer once paging parallel parameter parameters permission persistence pipe pipeline plugin
-    predicate preferences progress promise publisher qualifier random raw reactive reference regex registry
-    remote renderer resolver resource results retry route row rule runner safe schema scheduler security select
-    selector sequence simple stack static storage store strict style subject subscriber supplier sync syntax
-    table timer transaction transform transformer validator visitor window work wrapper analyzer entry cell
-    xml year month day zone zoned vec vector group case code wait of to from as is new create get with
+_GENERIC_WORDS = word_set("""
+    abort abstract action active adapter addr advice analyzer annotation app application argument array as
+    assertion async atomic attribute attributes auth background bar base basic bean big binary binding bit
+    block blocking bool boolean bounded box buf buffer buffered builder bundle byte bytes cache callback
+    cancellation case cell channel char charset check class client cloneable closeable code collection
+    column command comparer compat compiler completable completion component concurrent configuration
+    connection constraint content context controller converter cookie core coroutine create culture cursor
+    data date day db decimal decoder decorator default defaults definition delegate descriptor diagnostic
+    dialog dictionary digest directory dispatch dispatcher disposable dom double duration element emit
+    emitter encoder engine entity entry enumerable enumerator environment equality error event exception
+    executor expression extension factory fetch field file filter float flow form format formatter found
+    frame from fs function future generator get global graph group handle handler hash header headers
+    health helper host hosted html http i icon id illegal image immutable index info initializer inject
+    input inspector instance int integer interceptor interface interval invalid io is item iter iterable
+    iterator jdbc job join jpa json key kind label launch layout level lifecycle limiter linked list
+    listener live load loader local lock log logger logging loop mailer main manager map mapper marker
+    matcher media memory menu message meta metadata method middleware mock model module month mutable
+    mutex name named native navigation network new node not notification null number object observable
+    observer of offset once only operation option options ordered output paging parallel param parameter
+    parameters params parse parser partial path permission persistence pipe pipeline plugin pointer pool
+    predicate preferences priority process progress promise property provider publisher qualifier query
+    queryable queue random range raw reactive read readable reader record reentrant ref reference regex
+    registry remote renderer repository request resolver resource response rest result results retry route
+    router row rule runner runtime safe scheduled scheduler schema scope search security select selector
+    semaphore sequence serializer server service servlet session set settings shared signal simple slim
+    socket sorted source span sql stack standard state static status storage store stream strict string
+    style subject subscriber supplier sync syntax system table task tcp template temporary test text
+    thread time timeout timer to token transaction transform transformer tree type typed udp uint unit
+    unsupported uri url util utils validation validator value vec vector view visitor wait watch weak web
+    window with work worker wrapper writable write writer xml year zone zoned
 """)
 _PLATFORM_PREFIX = re.compile(
-    r"(?:NS|UI|AV|CG|CL|CM|CA|MK|MP|SK|WK|HK|UN|LP|PH|PK|CB|CN|CI|CP|NW|AT|EK|XC|HTML|SVG|URL|JSON|Q)[A-Z][a-zA-Z]"
-    r"|(?:SDL|HAL|GL|gl|vk|esp|nrf|wp|preg|str|array|mb|sqlite3|curl|uv)_|[xv](?:Task|Queue|Semaphore|Timer)|i[A-Z]"
+    r"(?:NS|UI|AV|CG|CL|CM|CA|MK|MP|SK|WK|HK|UN|LP|PH|PK|CB|CN|CI|CP|NW|AT|EK|XC|HTML|SVG|URL|JSON"
+    r"|Q)[A-Z][a-zA-Z]"
+    r"|(?:SDL|HAL|GL|gl|vk|esp|nrf|wp|preg|str|array|mb|sqlite3|curl|uv)_"
+    r"|[xv](?:Task|Queue|Semaphore|Timer)|i[A-Z]"
     r"|\w+(?:Kit|DB|SQL|Sharp|JS|San|Sanitizer|Compat)$|[KMGT]i?[BH]z?$"
 )
 _SIZED_NUMBER = re.compile(r"(?:[uU]?[iI]nt|[fF]loat|Vec|Mat)\d+\w*|pthread_\w+|\w+Async")

@@ -15,10 +15,11 @@ from adjudge.signatures.readiness import Task
 
 _NAME = re.compile(r"(?<![\w/$@#.\\-])((?:[A-Za-z_]\w*(?:\.|::|#))*)([A-Za-z_]\w*)(?![\w/=-]|\.\w)(\()?")
 _FILE = re.compile(
-    r"(\w+)\.(?:go|py|rs|java|kt|kts|swift|rb|php|[cm]?[jt]sx?|cs|c|cc|cpp|h|hpp|json|ya?ml|toml|md|sql|xml|html|css|txt)\b"
+    r"\b(\w++)\.(?:go|py|rs|java|kt|kts|swift|rb|php|[cm]?[jt]sx?|cs|c|cc|cpp|h|hpp"
+    r"|json|ya?ml|toml|md|sql|xml|html|css|txt)\b"
 )
 _IMPLEMENTS = re.compile(r"\b(?:impl|implement\w*|satisf\w+) (?:the |our )?$", re.IGNORECASE)
-_LINK = re.compile(r"\w+://\S+")
+_LINK = re.compile(r"\b\w++://\S+")
 _LISTED_ON = re.compile(r"(?:\s*\([^()]*\))?(?:,| and|, and) (?:an? |the )?(?:\w+ )?$")
 
 

@@ -70,6 +70,6 @@ def render_questions(doubts: Sequence[Mention]) -> str:
     return "\n".join(
         f"{quoted(doubt.subject)}: must the task edit this file?"
         if doubt.is_file
-        else f"{quoted(doubt.subject)}: is this the project's own code, which must exist before the task can start?"
+        else f"{quoted(doubt.subject)}: is it this project's own code, which must exist beforehand?"
         for doubt in doubts
     )

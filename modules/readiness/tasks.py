@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 import tomllib
 from collections.abc import Mapping
-from typing import Any
+from typing import Any, cast
 
 import pydantic
 
@@ -13,7 +13,7 @@ from adjudge.errors import InputError
 from adjudge.modules.validation import explain
 from adjudge.signatures.readiness import Task
 
-MOST_BODY_CHARACTERS = 500_000
+MOST_BODY_CHARACTERS = 100_000
 _FENCE = re.compile(r"^\+\+\+[ \t]*$", re.MULTILINE)
 _LISTS = ("scope", "consumes", "depends_on")
 
@@ -35,7 +35,7 @@ def read_task(task: Any) -> Task:
             raise InputError(f"task: {explain(error)}") from None
     if len(task.body) > MOST_BODY_CHARACTERS:
         raise InputError(f"task.body holds more than {MOST_BODY_CHARACTERS:,} characters")
-    return task
+    return cast(Task, task)
 
 
 def _split_phase_file(text: str) -> tuple[dict[str, Any], str]:

@@ -34,7 +34,7 @@ def certify(
     Outcomes with budgets of their own, and all the others together, are certified apart and share the
     5%. No budget is above `max_error`, so it also bounds the mixture.
     """
-    budgets: dict[str | None, float] = {None: max_error, **max_error_for}
+    budgets: dict[str | None, float] = dict([(None, max_error), *max_error_for.items()])
     risk, scale = RISK / len(budgets), len(calibration) / len(planning)
 
     def group_of(trial: Trial) -> str | None:

@@ -98,7 +98,8 @@ class _Loss:
         emissions = (self._sparse @ by_feature + self._dense @ by_vector).astype(np.float64)
         emissions -= emissions.max(1, keepdims=True)
         factors, moves = np.exp(emissions), np.exp(log_moves.astype(np.float64))
-        forward, scales = [], []
+        forward: list[Any] = []
+        scales = []
         for words in self._steps:
             reach = forward[-1][: len(words)] @ moves[:-1] if forward else moves[-1]
             weighted = reach * factors[words]

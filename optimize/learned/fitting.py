@@ -46,9 +46,7 @@ class Fitting:
         items = self._items(rows, cases, shapes)
         if len(items) < LEAST_ROWS:
             return Fitted(
-                {
-                    "skipped": f"it needs {LEAST_ROWS} rows, fully labelled and under {MOST_CHARACTERS:,} characters"
-                }
+                {"skipped": f"it needs {LEAST_ROWS} fully labelled rows under {MOST_CHARACTERS:,} letters"}
             )
         folds, fitting, calibration = self._split(items, {id(row) for row in rows[first_dev:]})
         self._hinge = self._prefers_hinge(folds, fitting)
