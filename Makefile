@@ -15,7 +15,7 @@ $(VENV)/.all: $(VENV)/.local
 	touch $@
 
 demo: $(VENV)/.local
-	$(BIN)/adjudge compile choose data/choose --out build/router --optimizer labeled --budget 30
+	$(BIN)/adjudge compile choose data/choose --out build/router --optimizer labeled --budget 20 --max-error 0.1
 	echo '{"context": "p99 doubled right after the release, undo it"}' | $(BIN)/adjudge run build/router
 	$(BIN)/adjudge eval build/router data/choose --baselines --sample 20
 

@@ -30,7 +30,11 @@ def resolve_lm(lm: Any, api_base: str | None = None) -> dspy.BaseLM | None:
     # Otherwise DSPy and litellm fetch price lists from GitHub on their first call.
     os.environ.setdefault("LITELLM_LOCAL_MODEL_COST_MAP", "True")
     os.environ.setdefault("LITELLM_LOCAL_ANTHROPIC_BETA_HEADERS", "True")
-    return dspy.LM(lm, cache=False, num_retries=0, **({"api_base": api_base} if api_base else {}))
+    served: dict[str, Any] = {"api_base": api_base} if api_base else {}
+    if api_base and lm.startswith("openai/"):
+        # Compatible servers speak Chat Completions, and often want no key, though the client does.
+        served.update(model_type="chat", api_key=os.environ.get("OPENAI_API_KEY") or "unused")
+    return dspy.LM(lm, cache=False, num_retries=0, **served)
 
 
 @functools.cache

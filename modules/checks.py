@@ -5,6 +5,8 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable, Mapping
 from typing import Any
 
+from adjudge.errors import InputError
+
 Check = Callable[[Any, Mapping[str, Any]], str | bool | None]
 """`check(value, inputs)` passes by returning None or True, and fails with a message or False."""
 
@@ -30,5 +32,7 @@ def run_checks(checks: Iterable[Check], value: Any, inputs: Mapping[str, Any]) -
             verdict = str(error) or False
         if isinstance(verdict, str) and verdict:
             raise Rejected(name, verdict)
+        if verdict not in (None, True, False):
+            raise InputError(f"the check {name} must return None, a bool or a message, not {verdict!r}")
         if verdict is not None and not verdict:
             raise Rejected(name, getattr(check, "__doc__", None) or f"the answer fails the check {name}")

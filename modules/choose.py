@@ -23,6 +23,7 @@ NONE_LABEL = "(none)"
 _LISTED_WHOLE = 24
 _SHORTLIST = 12
 _VOTING_ROWS = 40
+_WAYS_TO_SAY_CHOICE = {"choice", "answer", "option", "type", "name"}
 _WAYS_TO_SAY_NONE = {"none", "null", "none of these", "none of the above", "none of them"}
 
 
@@ -138,10 +139,7 @@ class Choose(TypedDecision[Any]):
             name = _read_choice(reply, case, with_none)
             return name, {"choice": name or case.none_name}
 
-        demos = [
-            self._demo(demo, case, offered, options)
-            for demo in [*self.predict.demos, *self.example_rows(case)]
-        ]
+        demos = [self._demo(demo, case, offered, options) for demo in self.demos_for(self.predict, case)]
         return Question(
             self.predict,
             {"options": options, "context": case.inputs["context"]},
@@ -184,9 +182,10 @@ class Choose(TypedDecision[Any]):
 
 
 def _read_choice(reply: dict[str, Any], case: ChoiceCase, with_none: bool) -> str | None:
-    if "choice" not in reply and len(reply) != 1:
+    keys = ["choice"] if "choice" in reply else list(reply)
+    if len(keys) != 1 or keys[0].lower() not in _WAYS_TO_SAY_CHOICE:
         raise Rejected("parses", 'the reply needs the key "choice"')
-    written = reply["choice"] if "choice" in reply else next(iter(reply.values()))
+    written = reply[keys[0]]
     if isinstance(written, int) and not isinstance(written, bool) and str(written) in case.types:
         return str(written)
     if isinstance(written, str):
@@ -196,6 +195,6 @@ def _read_choice(reply: dict[str, Any], case: ChoiceCase, with_none: bool) -> st
             return name
         if said_none and with_none:
             return None
-    elif written is None and with_none and "choice" in reply:
+    elif written is None and with_none:
         return None
     raise Rejected("known_type", f"{shorten(quoted(written), 80)} is not the name of exactly one option")

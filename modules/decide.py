@@ -67,19 +67,20 @@ class Decide(Choose):
         )
 
     def _fill_demos(self, case: DecideCase, form: Form) -> Iterator[Row]:
-        for demo in [*self.fill.demos, *self.example_rows(case, form.spec.name)]:
+        for demo in self.demos_for(self.fill, case, form.spec.name):
             if "target" in demo:
                 yield dict(demo)
                 continue
-            own, expected = self.labelled(self.with_types(demo, case))
-            if expected is not None:
-                yield fill_demo(own.form(expected["type"]), own.inputs, expected["fields"])
+            row = dict(self.with_types(demo, case))
+            if (expected := self.label_to_store(row)) is not None:
+                own = self.case_of(self.inputs_of(row))
+                yield fill_demo(own.form(expected["type"]), own.inputs, expected.get("fields", {}))
 
     def to_parts(self, case: ChoiceCase, expected: Any) -> tuple[str | None, dict[str, Any]] | None:
         if expected is None:
             return None, {}
         form, fields = self._parts(case, expected)
-        return form.spec.name, form.written_part(fields)
+        return form.spec.name, form.clean(form.written_part(fields))
 
     def from_parts(self, case: Any, name: str | None, fields: dict[str, Any]) -> Any:
         if name is None:
@@ -117,7 +118,7 @@ class Decide(Choose):
         form, fields = self._parts(case, expected)
         return {
             "type": form.spec.name,
-            "fields": form.as_labelled(fields, typed_fields(form, fields, "expected")),
+            "fields": form.to_plain(typed_fields(form, fields, "expected")),
         }
 
     def is_right(self, case: DecideCase, expected: Any, value: Any) -> bool:

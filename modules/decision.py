@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import inspect
 import math
 import os
 from collections.abc import Callable, Iterable, Mapping, Sequence
@@ -156,13 +157,29 @@ class Decision(dspy.Module, Generic[T]):
         """A labelled row or a traced call as JSON data that renders the same prompt."""
         row = dict(demo)
         if "expected" in row:
-            row = {**self.inputs_of(row), "expected": self.labelled(row)[1]}
+            row = {**self.inputs_of(row), "expected": self.label_to_store(row)}
         return self.plain_row(row)
+
+    def label_to_store(self, row: Row) -> Any:
+        return self.labelled(row)[1]
 
     def plain_row(self, row: Row) -> Row:
         return plain(row)  # type: ignore[no-any-return]
 
-    def example_rows(self, case: Any, group: str | None = None) -> list[Row]:
+    def demos_for(self, predictor: dspy.Predict, case: Any, group: str | None = None) -> list[Row]:
+        """The predictor's demos, then the nearest compiled rows.
+
+        Optimizing a larger program hands its own examples to every predictor, so those are left out.
+        """
+        labels = {"expected", *predictor.signature.output_fields}
+        own = [
+            dict(demo)
+            for demo in predictor.demos
+            if self.input_names[0] in demo and labels.intersection(demo)
+        ]
+        return [*own, *self._nearest_rows(case, group)]
+
+    def _nearest_rows(self, case: Any, group: str | None) -> list[Row]:
         """The compiled rows nearest to the case, the nearest last, where a model heeds it most."""
         bank = self.compiled.bank
         if group is not None and group not in bank.groups(self.group_of):
@@ -230,7 +247,7 @@ class Decision(dspy.Module, Generic[T]):
         form = self.form
         demos = [
             {**demo, **form.outputs_of(demo["expected"])} if "expected" in demo else dict(demo)
-            for demo in [*self.predict.demos, *self.example_rows(case)]
+            for demo in self.demos_for(self.predict, case)
         ]
         value: T = yield Question(self.predict, case.inputs, form.schema, form.read, demos)
         return value
@@ -274,6 +291,8 @@ class _Hooks:
         for function in (*rules, *checks):
             if not callable(function):
                 raise InputError(f"rules and checks must be functions, not {function!r}")
+        if any(map(inspect.iscoroutinefunction, (*rules, *checks, fallback))):
+            raise InputError("rules, checks and the fallback must be plain functions, not async ones")
         self.rules, self.checks, self.fallback = rules, checks, fallback
 
     def __deepcopy__(self, memo: dict[int, Any]) -> _Hooks:

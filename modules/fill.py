@@ -70,12 +70,12 @@ class Fill(TypedDecision[Any]):
         return (yield from ask_fields(self.predict, case.form, case.inputs, self._demos(case)))
 
     def _demos(self, case: FillCase) -> Iterator[Row]:
-        for demo in [*self.predict.demos, *self.example_rows(case, case.form.spec.name)]:
+        for demo in self.demos_for(self.predict, case, case.form.spec.name):
             if "target" in demo:
                 yield dict(demo)
             else:
-                own, expected = self.labelled(demo)
-                yield fill_demo(own.form, own.inputs, expected)
+                own = self.case_of(self.inputs_of(demo))
+                yield fill_demo(own.form, own.inputs, self.label_to_store(demo))
 
     def shape_of(self, case: FillCase) -> Shape | None:
         spec = case.form.spec
@@ -83,7 +83,7 @@ class Fill(TypedDecision[Any]):
         return shape if spec.schema.get("properties") else None
 
     def to_parts(self, case: FillCase, expected: Any) -> tuple[str | None, dict[str, Any]] | None:
-        return case.form.spec.name, case.form.written_part(expected)
+        return case.form.spec.name, case.form.clean(expected)
 
     def from_parts(self, case: FillCase, name: str | None, fields: dict[str, Any]) -> Any:
         return case.form.build(case.form.written_part(fields))
@@ -103,7 +103,7 @@ class Fill(TypedDecision[Any]):
         return case.form.to_plain(value)
 
     def read_expected(self, case: FillCase, expected: Any) -> Any:
-        return case.form.as_labelled(expected, typed_fields(case.form, expected, "expected"))
+        return case.form.to_plain(typed_fields(case.form, expected, "expected"))
 
     def is_right(self, case: FillCase, expected: Any, value: Any) -> bool:
         return value is not None and case.form.comparable(expected) == case.form.comparable(value)

@@ -48,7 +48,7 @@ def fill_inputs(form: Form, inputs: Mapping[str, Any]) -> Row:
 
 
 def fill_demo(form: Form, inputs: Mapping[str, Any], fields: Any) -> Row:
-    return {**fill_inputs(form, inputs), "filled": form.written_part(fields)}
+    return {**fill_inputs(form, inputs), "filled": form.clean(form.written_part(fields))}
 
 
 def defaults(form: Form) -> Any:

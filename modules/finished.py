@@ -57,7 +57,7 @@ class Finished(Decision[Status]):
         """No learned stage: its guess would become the fallback, which must stay "not yet"."""
 
     def ask(self, case: Case) -> Asking[Status]:
-        demos = [self._demo(demo) for demo in [*self.predict.demos, *self.example_rows(case)]]
+        demos = [self._demo(demo) for demo in self.demos_for(self.predict, case)]
         label = yield Question(
             self.predict, case.inputs, self.form.schema, self.form.read, demos, read_text=_one_word
         )

@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import functools
 import json
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from fractions import Fraction
 from typing import Any
 
 import pydantic
@@ -12,10 +13,18 @@ import pydantic
 from adjudge.errors import InputError
 from adjudge.modules.checks import Rejected
 from adjudge.modules.outline import outline_object
-from adjudge.modules.schemas import Schema, definitions, reply_schema, resolve, tidy, transform
+from adjudge.modules.schemas import Schema, definitions, reply_schema, resolve, tidy, transform, unknown_keys
 from adjudge.modules.text import plain, quoted, shorten
 from adjudge.modules.types import UNWRITABLE, TypeSpec
 from adjudge.modules.validation import explain, list_problems
+
+
+def _multiple_of(validator: Any, step: Any, value: Any, schema: Any) -> Iterator[Any]:
+    """In exact arithmetic: as floats, 19.99 is no multiple of 0.01."""
+    from jsonschema import ValidationError
+
+    if validator.is_type(value, "number") and Fraction(str(value)) % Fraction(str(step)):
+        yield ValidationError(f"{value} is not a multiple of {step}")
 
 
 @functools.lru_cache(maxsize=1024)
@@ -30,6 +39,7 @@ def _validator(schema_text: str) -> Any:
     except jsonschema.SchemaError as error:
         raise InputError(f"not a valid JSON Schema: {list_problems([(error.path, error.message)])}") from None
     transform(schema, lambda node: resolve(node, schema) and node)
+    kind = jsonschema.validators.extend(kind, {"multipleOf": _multiple_of})  # type: ignore[no-untyped-call]
     # With an empty registry, no $ref is ever fetched.
     return kind(schema, format_checker=kind.FORMAT_CHECKER, registry=referencing.Registry())
 
@@ -111,15 +121,14 @@ class Form:
         return {key: value for key, value in fields.items() if key not in self.known}
 
     def clean(self, reply: Mapping[str, Any]) -> dict[str, Any]:
+        if self._is_wrapped and list(reply) != ["root"]:
+            reply = {"root": reply}
         by_attribute = {name: key for key, name in self._attributes.items() if name not in self._properties}
         renamed = {by_attribute.get(key, key): value for key, value in reply.items()}
         written = {key: value for key, value in tidy(renamed, self.schema).items() if key not in self.known}
         # Ignoring a misspelt key would quietly lose an optional field.
-        allowed = self.schema.get("properties", {})
-        if self.schema.get("additionalProperties") is False and (
-            unknown := [k for k in written if k not in allowed]
-        ):
-            raise Rejected("valid", f"{shorten(quoted(unknown[0]), 80)} is not a field of {self.spec.name}")
+        if unknown := next(unknown_keys(written, self.schema, self.schema), None):
+            raise Rejected("valid", f"{shorten(quoted(unknown), 80)} is not a field of {self.spec.name}")
         return written
 
     def build(self, written: Mapping[str, Any]) -> Any:
@@ -144,29 +153,7 @@ class Form:
         return instance
 
     def to_plain(self, value: Any) -> Any:
-        if not isinstance(value, pydantic.BaseModel):
-            return plain(value)
-        dumped = plain(value.model_dump(exclude_unset=True, by_alias=True, warnings=False))
-        if self._is_free_form or not isinstance(dumped, dict):
-            return dumped
-        fields = type(value).model_fields
-        keys = {
-            fields[name].serialization_alias or name: key
-            for key, name in self._attributes.items()
-            if name in fields
-        }
-        return {
-            keys.get(key, key): item
-            for key, item in dumped.items()
-            if key not in type(value).model_computed_fields
-        }
-
-    def as_labelled(self, label: Any, value: Any) -> Any:
-        """`value` as JSON data, with its keys in the label's order, which demos then teach."""
-        fields = self.to_plain(value)
-        if not isinstance(label, dict) or not isinstance(fields, dict):
-            return fields
-        return {**{key: fields[key] for key in label if key in fields}, **fields}
+        return _as_written(value)
 
     def comparable(self, fields: Any) -> dict[str, Any]:
         """Fields as they are scored: a null, or a default spelt out, is the same as leaving it out."""
@@ -247,6 +234,24 @@ def _attributes(model: type[pydantic.BaseModel], properties: Schema) -> dict[str
             next((alias for alias in aliases if isinstance(alias, str) and alias in properties), name)
         ] = name
     return attributes
+
+
+def _as_written(value: Any) -> Any:
+    """JSON data that would build the value again. `model_dump` masks, excludes and renames fields."""
+    if isinstance(value, pydantic.RootModel):
+        return _as_written(value.root)
+    if isinstance(value, pydantic.BaseModel):
+        aliases = {name: field.validation_alias for name, field in type(value).model_fields.items()}
+        return {
+            alias if isinstance(alias := aliases.get(name), str) else name: _as_written(item)
+            for name, item in value
+            if name in value.model_fields_set
+        }
+    if isinstance(value, list | tuple):
+        return [_as_written(item) for item in value]
+    if isinstance(value, dict):
+        return plain({key: _as_written(item) for key, item in value.items()})
+    return plain(value.get_secret_value() if hasattr(value, "get_secret_value") else value)
 
 
 def _was_not_converted(original: Any, validated: Any) -> bool:

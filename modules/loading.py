@@ -14,6 +14,7 @@ from typing import Any
 import dspy
 
 from adjudge.errors import AdjudgeError, InputError, ProgramError
+from adjudge.modules.case import NO_ANSWER
 from adjudge.modules.catalog import BUILT_IN
 from adjudge.modules.checks import name_of
 from adjudge.modules.compiled import Compiled
@@ -38,6 +39,8 @@ def load(
     (`lm`, `api_base`, `deadline`, `checks`, `fallback`...) are as in the decision's constructor.
     """
     folder = Path(path)
+    program = None
+    manifest: dict[str, Any] = {}
     try:
         manifest, files = read_folder(folder)
         program = _blank_program(folder, manifest, decision, options)
@@ -46,7 +49,9 @@ def load(
         _take_state(folder, program, manifest, files)
     except AdjudgeError:
         raise
-    except (LookupError, AttributeError, ValueError) as error:
+    except (LookupError, AttributeError, ValueError, TypeError) as error:
+        if isinstance(error, TypeError) and manifest and program is None and options:
+            raise  # The caller's own keywords are at fault.
         raise ProgramError(f"{folder / MANIFEST} is damaged: {type(error).__name__}: {error}") from error
     return program
 
@@ -101,7 +106,9 @@ def _take_settings(folder: Path, program: Decision[Any], settings: dict[str, Any
     program.types = TypeSet([given[name].described_as(saved.get(name)) for name in [*saved, *added]])
 
 
-def _check_hooks(folder: Path, program: Decision[Any], saved: dict[str, list[str]]) -> None:
+def _check_hooks(folder: Path, program: Decision[Any], saved: dict[str, Any]) -> None:
+    if saved["fallback"] and program.hooks.fallback is NO_ANSWER:
+        warnings.warn(f"{folder} had a fallback, which is not saved; pass fallback= again", stacklevel=3)
     for kind in ("rules", "checks"):
         given = {name_of(function) for function in getattr(program.hooks, kind)}
         if missing := [name for name in saved[kind] if name not in given]:

@@ -12,6 +12,7 @@ _LEAD_IN = re.compile(
     r"|^\W*I(?: would|'d)? (?:choose|pick|select)\b",
     re.IGNORECASE,
 )
+_SIGNIFICANT = re.compile(r"[^\W_]|[+#]|(?<!\w)-(?=\d)|(?<=\d)\.(?=\d)")
 _SHORTEST_PARTIAL = 3
 _NEGATIONS = {"no", "not", "non", "none", "never", "null", "nothing", "neither"}
 
@@ -29,6 +30,8 @@ def match_name(written: str, names: Sequence[str]) -> str | None:
             if fold(text) and (equal := [name for name in names if fold(name) == fold(text)]):
                 return equal[0] if len(equal) == 1 else None
     part = words(text)
+    if _letters(text) != "".join(part):
+        return None
     if len("".join(part)) < _SHORTEST_PARTIAL or _NEGATIONS.issuperset(part):
         return None
     holders = [name for name in names if _holds(words(name), part)]
@@ -39,7 +42,8 @@ def match_name(written: str, names: Sequence[str]) -> str | None:
 
 
 def _letters(text: str) -> str:
-    return "".join(words(text))
+    """Without punctuation, but for the marks that tell C# from C++, -1 from 1 and 1.10 from 11.0."""
+    return "".join(_SIGNIFICANT.findall(text.lstrip("# ").casefold()))
 
 
 def _holds(name: list[str], part: list[str]) -> bool:

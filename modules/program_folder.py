@@ -23,8 +23,17 @@ MANIFEST = "program.json"
 _SIDE_FILE = re.compile(r"[a-z_]+-[0-9a-f]{16}\.[a-z]+")
 
 
+def _is_program(folder: Path) -> bool:
+    """Judged by the manifest's opening, so that a damaged program can be replaced."""
+    try:
+        with (folder / MANIFEST).open("rb") as file:
+            return re.match(rb'\{\s*"format":\s*\d+,\s*"decision":', file.read(80)) is not None
+    except OSError:
+        return False
+
+
 def check_writable(folder: Path) -> None:
-    if folder.exists() and not (folder / MANIFEST).is_file() and (folder.is_file() or any(folder.iterdir())):
+    if folder.exists() and not _is_program(folder) and (folder.is_file() or any(folder.iterdir())):
         raise ProgramError(
             f"{folder} exists and is not a compiled program, so it is left alone. Name a new folder."
         )

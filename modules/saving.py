@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 import dspy
 
+from adjudge.modules.case import NO_ANSWER
 from adjudge.modules.checks import name_of
 from adjudge.modules.differences import describe_signature
 from adjudge.modules.program_folder import write_folder
@@ -31,6 +32,7 @@ def save_program(decision: Decision[Any], folder: str | os.PathLike[str]) -> Non
         "hooks": {
             "rules": [name_of(rule) for rule in decision.hooks.rules],
             "checks": [name_of(check) for check in decision.hooks.checks],
+            "fallback": decision.hooks.fallback is not NO_ANSWER,
         },
         "predictors": {
             name: {

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import json
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from typing import Any
 
 from adjudge.errors import InputError
@@ -112,6 +112,25 @@ def tidy(value: Any, schema: Any, root: Schema | None = None) -> Any:
         for key, item in value.items()
         if key in required or key not in properties or item not in (None, "")
     }
+
+
+def unknown_keys(value: Any, schema: Any, root: Schema) -> Iterator[str]:
+    """Keys, at any depth, that no alternative of the schema has room for."""
+    if not isinstance(value, list | dict):
+        return
+    options = branches(schema, root)
+    if isinstance(value, list):
+        arrays = [option["items"] for option in options if "items" in option]
+        for item in value if len(arrays) == 1 else ():
+            yield from unknown_keys(item, arrays[0], root)
+        return
+    shapes = [option for option in options if option.get("type", "object") == "object"]
+    for key, item in value.items():
+        holders = [s.get("properties", {}).get(key, s.get("additionalProperties", True)) for s in shapes]
+        if holders and all(holder is False for holder in holders):
+            yield key
+        elif len(holders) == 1:
+            yield from unknown_keys(item, holders[0], root)
 
 
 def _tidy_text(text: str, options: list[Schema]) -> Any:

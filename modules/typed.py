@@ -8,9 +8,10 @@ from typing import Any, TypeVar
 import dspy
 
 from adjudge.errors import InputError
+from adjudge.modules.case import NO_ANSWER
 from adjudge.modules.compiled import Row
 from adjudge.modules.decision import Decision
-from adjudge.modules.text import text_of
+from adjudge.modules.text import plain, text_of
 from adjudge.modules.types import TypeSet
 
 T = TypeVar("T")
@@ -23,6 +24,11 @@ class TypedDecision(Decision[T]):
 
     def settings(self) -> dict[str, Any]:
         return {"types": self.types.schemas() if self.types else None}
+
+    def label_to_store(self, row: Row) -> Any:
+        """As it was written: a class's validators would change their own output a second time."""
+        checked, written = super().label_to_store(row), row.get("expected", NO_ANSWER)
+        return written if plain(written) == written else checked
 
     def plain_row(self, row: Row) -> Row:
         if row.get("types") is not None:

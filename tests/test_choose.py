@@ -35,6 +35,17 @@ def test_name_matching(written, name):
     assert match_name(written, NAMES) == name
 
 
+@pytest.mark.parametrize(
+    ("written", "name"), [("C#", "C++"), ("-1", "+1"), ("v11.0", "v1.10"), ("v1.1", "v1.10")]
+)
+def test_marks_that_carry_meaning_are_not_forgiven(written, name):
+    assert match_name(written, [name, "Other"]) is None
+
+
+def test_a_name_under_another_key_is_no_choice():
+    assert adjudge.Choose(NAMES, lm=ScriptedLM({"not": "Approve"}))(context="x").source is None
+
+
 def test_a_longer_name_is_not_the_shorter_one():
     assert match_name("DeployCanary", ["Deploy", "Approve"]) is None
 

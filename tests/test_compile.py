@@ -1,7 +1,9 @@
 import json
+from typing import Annotated
 
 import dspy
 import pytest
+from pydantic import AfterValidator, BaseModel, Field, SecretStr
 from tickets import CHOOSE_ROWS, DECIDE_ROWS, FILL_ROWS, TYPES, Outage, expert, learner, write_rows
 
 import adjudge
@@ -124,6 +126,22 @@ def test_a_bad_row_is_named_before_any_call(tmp_path, row, message):
         with pytest.raises(adjudge.InputError, match=f"rows.jsonl, line 3: .*{message}"):
             job(adjudge.Decide(TYPES, lm=lm), path)
     assert lm.calls == 0
+
+
+def test_labels_are_validated_once_and_hidden_fields_are_scored():
+    class Payment(BaseModel):
+        cents: Annotated[int, AfterValidator(lambda euros: euros * 100)]
+        pin: SecretStr = Field(exclude=True)
+
+    label = {"cents": 2, "pin": "abc"}
+    rows = [{"context": f"pay {n}", "expected": label} for n in range(3)]
+    program = compile_prompts(adjudge.Fill(Payment, lm="none"), rows)
+    for reply, accuracy in ((label, 1), ({**label, "pin": "wrong"}, 0)):
+        program.configure(lm=(lm := ScriptedLM(reply)))
+        assert (
+            adjudge.evaluate(program, rows).accuracy == accuracy
+            and '{"cents":2,"pin":"abc"}' in lm.prompts[0]
+        )
 
 
 def test_metrics_are_strict():

@@ -133,6 +133,22 @@ def test_a_reply_that_would_lose_something_is_rejected(reply):
     assert adjudge.Fill(Refund, lm=ScriptedLM(reply))(context="x").failed_checks == ["valid"] * 3
 
 
+def test_an_unknown_key_is_refused_at_any_depth():
+    reply = {"label": "a", "children": [{"label": "b", "childs": []}]}
+    assert '"childs" is not a field' in adjudge.Fill(Node, lm=ScriptedLM(reply))(context="x").error
+
+
+@pytest.mark.parametrize(
+    ("schema", "reply"),
+    [
+        ({"oneOf": [{"properties": {key: {}}, "required": [key]} for key in "ab"]}, {"a": 1}),
+        ({"properties": {"price": {"type": "number", "multipleOf": 0.01}}}, {"price": 19.99}),
+    ],
+)
+def test_awkward_schemas_accept_valid_replies(schema, reply):
+    assert adjudge.fill(schema, "x", lm=ScriptedLM(reply)) == reply
+
+
 class Settings(BaseModel):
     retries: int = 3
 

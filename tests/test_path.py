@@ -133,6 +133,34 @@ def test_stock_labelled_demos_reach_the_prompt():
     assert 'Context: "cannot reach node0"\n{"choice":"Outage"}' in lm.prompts[0]
 
 
+def test_a_larger_programs_own_examples_do_not_break_a_decision_inside_it():
+    class Desk(dspy.Module):
+        def __init__(self):
+            self.route = adjudge.Choose(TYPES, lm=ScriptedLM(expert))
+
+        def forward(self, ticket):
+            return dspy.Prediction(team=self.route(context=ticket).value)
+
+    trainset = [dspy.Example(ticket=f"refund {n}", team=Refund).with_inputs("ticket") for n in range(3)]
+    optimizer = dspy.BootstrapFewShot(
+        metric=lambda gold, pred, trace: gold.team is pred.team, max_bootstrapped_demos=1
+    )
+    desk = optimizer.compile(Desk(), trainset=trainset)
+    assert desk(ticket="it is down").team is Outage and desk.route.predict.demos[0].choice == "Refund"
+
+
+def test_a_check_that_cannot_be_read_never_passes():
+    async def later(value, inputs):
+        return "bad"
+
+    with pytest.raises(adjudge.InputError, match="not async"):
+        adjudge.Choose(TYPES, checks=[later])
+    with pytest.raises(adjudge.InputError, match="must return None, a bool or a message"):
+        adjudge.Choose(TYPES, lm=ScriptedLM("Refund"), checks=[lambda value, inputs: ["problem"]])(
+            context="x"
+        )
+
+
 class Triage(dspy.Signature):
     """Triage a ticket."""
 

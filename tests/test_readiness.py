@@ -50,6 +50,7 @@ def poll(task, board=BOARD, **options):
         ("src/**/*.ts", "src/api/*", True),
         ("src/*.ts", "src/*.css", False),
         ("app/[id]/page.tsx", "app/[id]/page.tsx", True),
+        ("./...", "a/b.go", True),
         (".", "anything.txt", True),
     ],
 )
@@ -91,6 +92,14 @@ def test_a_claim_with_no_known_phase_names_the_file():
     assert (
         poll({"body": "Work.", "scope": ["a.go"]}, {"claims": {"a.go": None}}).value.conflict_with == "a.go"
     )
+
+
+@pytest.mark.parametrize(
+    ("needed", "published"), [("GET /users", "POST /users"), ("User.Save", "Order.Save")]
+)
+def test_another_qualifier_is_another_contract(needed, published):
+    board = {"contracts": [{"name": published}]}
+    assert poll({"body": "Work.", "consumes": [needed, published]}, board).value.missing_info == [needed]
 
 
 def test_each_consumed_name_that_is_missing_is_listed():

@@ -75,6 +75,7 @@ def test_no_secret_is_saved_and_the_callers_lm_is_kept(tmp_path):
         (lambda p: (p / "program.json").write_text((p / "program.json").read_text()[:99]), "cut short"),
         (lambda p: next(p.glob("examples-*")).unlink(), "examples-.* is missing"),
         (lambda p: next(p.glob("examples-*")).write_text("[]"), "examples-.* is cut short or changed"),
+        (lambda p: edit_manifest(p, lambda m: m.update(hooks=5)), "damaged: TypeError"),
         (lambda p: edit_manifest(p, lambda m: m.update(format=2)), "format 2, newer"),
         (lambda p: edit_manifest(p, lambda m: m.pop("predictors")), "damaged: KeyError: 'predictors'"),
         (
@@ -147,6 +148,12 @@ def test_checks_are_not_lost_in_silence(tmp_path):
     assert loaded(context="x").source is None
 
 
+def test_a_forgotten_fallback_is_a_warning(tmp_path):
+    adjudge.Choose(TYPES, fallback=Refund).save(tmp_path / "p")
+    with pytest.warns(match="had a fallback"):
+        adjudge.load(tmp_path / "p")
+
+
 def test_an_old_program_keeps_its_signature_after_ours_improves(saved, monkeypatch):
     improved = ChooseType.with_instructions("A better instruction.")
     monkeypatch.setitem(VERSIONS, "choose_type", [ChooseType, improved])
@@ -169,8 +176,9 @@ def test_a_failed_save_leaves_the_old_program_whole_and_a_good_one_no_litter(sav
     assert adjudge.load(saved).record["data"]["rows"] == 6 and len(list(saved.glob("examples-*"))) == 1
 
 
-def test_someone_elses_folder_is_left_alone(tmp_path):
-    (tmp_path / "notes.txt").write_text("mine")
+@pytest.mark.parametrize("name", ["notes.txt", "program.json"])
+def test_someone_elses_folder_is_left_alone(tmp_path, name):
+    (tmp_path / name).write_text('{"format": "mine"}')
     with pytest.raises(adjudge.ProgramError, match="left alone"):
         adjudge.Choose(TYPES).save(tmp_path)
 

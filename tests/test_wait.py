@@ -116,11 +116,14 @@ def test_what_a_check_may_yield(wait, given, outcome):
     )
 
 
-def test_a_check_may_be_async(wait):
+def test_a_check_and_a_listener_may_be_async(wait):
+    async def listener(heartbeat):
+        wait.beats.append(heartbeat)
+
     async def check():
         return {"success": True}
 
-    assert wait(attempts=2, check=check)["outcome"] == "succeeded"
+    assert wait(attempts=2, check=check, on_heartbeat=listener)["outcome"] == "succeeded" and wait.beats
 
 
 def test_time_spent_checking_counts_toward_the_deadline(wait):
@@ -133,6 +136,7 @@ def test_time_spent_checking_counts_toward_the_deadline(wait):
     ("check", "report"),
     [
         (lambda: 1 / 0, "ZeroDivisionError"),
+        (lambda: sys.exit(2), "sys.exit(2)"),
         (lambda: time.sleep(30), "stopped after 0.5 s"),
         ("""echo '{"success": true}'; echo broken >&2; exit 3""", "status 3: broken"),
         ("yes", "stopped after 0.5 s"),

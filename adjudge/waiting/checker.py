@@ -101,12 +101,18 @@ class Checker:
             process = self._process = Process(check)
             return Step(lambda: self._output(process, deadline), deadline=deadline)
 
+        def guarded() -> Any:
+            try:
+                return check()
+            except SystemExit as error:
+                raise CheckFailed(f"the check called sys.exit({error.code!r})") from None
+
         def call() -> Any:
-            given = check()
-            return asyncio.run(_awaited(given)) if inspect.isawaitable(given) else given
+            given = guarded()
+            return asyncio.run(awaited(given)) if inspect.isawaitable(given) else given
 
         async def acall() -> Any:
-            return await _awaited(await asyncio.wrap_future(in_thread(check)))
+            return await awaited(await asyncio.wrap_future(in_thread(guarded)))
 
         return Step(call, acall, deadline)
 
@@ -118,5 +124,5 @@ class Checker:
         return ended.output if self._judge is None else "\n".join(filter(None, [ended.errors, ended.output]))
 
 
-async def _awaited(given: Any) -> Any:
+async def awaited(given: Any) -> Any:
     return await given if inspect.isawaitable(given) else given

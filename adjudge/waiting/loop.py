@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import asyncio
+import inspect
 import json
 import logging
 import math
@@ -13,7 +14,7 @@ from typing import TYPE_CHECKING, Any, Protocol, TypedDict, Unpack
 
 from adjudge.modules.steps import Step, Steps, adrive, drive
 from adjudge.signatures.finished import Status
-from adjudge.waiting.checker import Check, Checker
+from adjudge.waiting.checker import Check, Checker, awaited
 from adjudge.waiting.plan import Duration, WaitRefused, make_plan, seconds_in
 from adjudge.waiting.prompts import read_prompt, write_prompt
 
@@ -121,7 +122,7 @@ class _Loop:
                 status, error = yield from self._checker.status(
                     max(total - self._elapsed, _LEAST_JUDGING_SECONDS)
                 )
-            self._beat(status, error)
+            yield from self._beat(status, error)
             if status.canceled or status.success:
                 outcome = "canceled" if status.canceled else "succeeded"
                 return self.envelope(outcome, status.message or f"The check says: {outcome}.", due < total)
@@ -138,7 +139,7 @@ class _Loop:
 
         return Step(lambda: self._clock.sleep(seconds), asleep)
 
-    def _beat(self, status: Status, error: str | None) -> None:
+    def _beat(self, status: Status, error: str | None) -> Steps[None]:
         heartbeat = {
             "event": "heartbeat",
             "attempt": self._attempts,
@@ -147,8 +148,10 @@ class _Loop:
             "message": status.message,
             "error": error,
         }
+        listener = self._options.get("on_heartbeat") or _to_stderr
         try:
-            (self._options.get("on_heartbeat") or _to_stderr)(heartbeat)
+            if inspect.isawaitable(pending := listener(heartbeat)):
+                yield Step(lambda: asyncio.run(awaited(pending)), lambda: pending)
         except Exception:  # Hours of waiting are not thrown away for a broken listener.
             logging.getLogger("adjudge").exception("the heartbeat callback failed")
 

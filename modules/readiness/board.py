@@ -25,9 +25,12 @@ _CALLABLE_KINDS = {"function", "func", "method", "fn", "constructor"}
 
 def short_name(name: str) -> str:
     """`billing.Invoice`, `*Invoice`, `Invoice<T>` and `invoice()` all come down to `invoice`."""
-    if not name.isidentifier():
-        name = _QUALIFIER.split(re.sub(r"(?<=\w)[<(\[].*", "", name.strip()))[-1].strip("*&[]`()!? ")
-    return name.lower()
+    return name.lower() if name.isidentifier() else _parts(name)[-1]
+
+
+def _parts(name: str) -> list[str]:
+    bare = re.sub(r"(?<=\w)[<(\[].*", "", name.strip().lower())
+    return [part.strip("*&[]`()!? ") for part in _QUALIFIER.split(bare)]
 
 
 class Board:
@@ -64,7 +67,12 @@ class Board:
         )
 
     def publishes(self, name: str) -> bool:
-        return short_name(name) in self._published
+        """A qualifier may be left off either name, but `User.Save` is not `Order.Save`."""
+        wanted = _parts(name)
+        return any(
+            all(a == b for a, b in zip(wanted[::-1], _parts(contract["name"])[::-1], strict=False))
+            for contract in self.named([wanted[-1]])
+        )
 
     def has(self, name: str) -> bool:
         """As a contract, as its plural, or as a member or a package of one."""

@@ -106,9 +106,7 @@ class Readiness(Decision[Verdict]):
             "required": subjects,
             "additionalProperties": False,
         }
-        demos = [
-            shown for demo in [*self.predict.demos, *self.example_rows(case)] if (shown := self._demo(demo))
-        ]
+        demos = [shown for demo in self.demos_for(self.predict, case) if (shown := self._demo(demo))]
         inputs = _question_inputs(findings, doubts)
         verdict: Verdict = yield Question(
             self.predict, inputs, schema, read, demos, ("questions",), True, read_plain_verdict

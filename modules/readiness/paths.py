@@ -42,7 +42,9 @@ def _patterns(path: str) -> tuple[tuple[str, ...], ...]:
         raise InputError(f"the path {path[:80]!r} has more than {_MOST_SEGMENTS} parts")
     patterns = []
     for plain in _expand(path):
-        segments = [] if plain == "." else plain.removesuffix("/...").split("/")  # Go writes ** as ...
+        segments = (
+            [] if plain in (".", "...") else plain.removesuffix("/...").split("/")
+        )  # Go writes ** as ...
         if len(segments) == 1 and segments[0].startswith("*."):
             segments.insert(0, "**")  # As in .gitignore, *.go is any Go file.
         is_file = bool(segments) and re.search(r"[*?].*\.\w+$", segments[-1])

@@ -45,7 +45,8 @@ def try_head(decision: Decision[Any], head: Head, item: Item) -> Trial:
     value = typed_value(decision, item.case, guess, lambda name: None)
     if value is NO_ANSWER:
         return Trial(item, guess, None, False)
-    right = decision.is_right(item.case, item.row["expected"], decision.to_plain(item.case, value))
+    expected = decision.read_expected(item.case, item.row["expected"])
+    right = decision.is_right(item.case, expected, decision.to_plain(item.case, value))
     return Trial(item, guess, outcome_of(decision, item.case, guess, value), right)
 
 
