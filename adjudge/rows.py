@@ -40,14 +40,30 @@ def _placed(place: str, row: Any) -> PlacedRow:
 def _read_file(path: Path) -> Iterator[PlacedRow]:
     try:
         if path.suffix.lower() == ".csv":
-            with path.open(encoding="utf-8-sig", newline="") as text:
-                reader = csv.DictReader(text)
-                yield from (_placed(f"{path}, line {reader.line_num}", row) for row in reader)
+            yield from _read_csv(path)
         else:
             with path.open("rb") as stream:
                 yield from read_json_lines(stream, str(path))
     except OSError as error:
         raise InputError(f"cannot read {path}: {error.strerror}") from None
+
+
+def _read_csv(path: Path) -> Iterator[PlacedRow]:
+    with path.open(encoding="utf-8-sig", newline="") as text:
+        reader = csv.DictReader(text, strict=True)
+        try:
+            for row in reader:
+                place = f"{path}, line {reader.line_num}"
+                is_ragged = None in row or None in row.values()
+                yield (
+                    PlacedRow(place, {}, "its cells do not match the header")
+                    if is_ragged
+                    else PlacedRow(place, row)
+                )
+        except UnicodeDecodeError:
+            raise InputError(f"{path} is not UTF-8 text; save it as CSV UTF-8") from None
+        except csv.Error as error:
+            raise InputError(f"{path}, after line {reader.line_num}: {error}") from None
 
 
 def read_json_lines(stream: IO[bytes], name: str) -> Iterator[PlacedRow]:

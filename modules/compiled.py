@@ -71,7 +71,6 @@ class Compiled(Parameter):
         self.learned: LearnedStage | None = None
         self.weighing: dict[str, Any] | None = None
         """Readiness's own learned stage, which needs no encoder."""
-        self.is_shipped = False
 
     def reset(self) -> None:
         """An optimizer is about to change the prompt, which voids what was measured with it."""

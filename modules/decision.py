@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import inspect
-import math
 import os
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any, ClassVar, Generic, TypeVar, cast
@@ -35,7 +34,7 @@ class Decision(dspy.Module, Generic[T]):
 
     The value is the Signature's output, or a dict of them if it has several. A rule is
     `rule(inputs)`, and returns a value or None. `fallback` is a value, or `fallback(inputs)`.
-    A subclass may override the methods from `prepare` on, as the built-in decisions do.
+    Methods that the manual does not name are the built-in decisions' hooks, and may change.
     """
 
     name: ClassVar[str] = "custom"
@@ -81,11 +80,7 @@ class Decision(dspy.Module, Generic[T]):
     ) -> None:
         """Change how the model is reached. What is not given stays as it is."""
         if deadline is not None:
-            if (
-                not isinstance(deadline, int | float)
-                or math.isnan(deadline)
-                or not 0 < deadline <= _MOST_SECONDS
-            ):
+            if not isinstance(deadline, int | float) or not 0 < deadline <= _MOST_SECONDS:
                 raise InputError(f"deadline must be above 0 seconds and at most a week, not {deadline!r}")
             self.deadline = deadline
         if max_calls is not None:

@@ -79,7 +79,6 @@ def take_shipped(program: Decision[Any]) -> None:
     """Give a built-in decision the program that was compiled from its example set."""
     folder = Path(str(importlib.resources.files("adjudge.data"))) / program.name / "program"
     _take_state(folder, program, *_read_once(folder))
-    program.compiled.is_shipped = True
 
 
 _read_once = functools.cache(read_folder)
