@@ -101,6 +101,8 @@ class ModelStage:
                 yield _call(lm, adapter, trace, deadline)
             except Rejected as rejection:
                 self.rejections.append(rejection)
+                if rejection.name == "complete" and is_local(lm):  # It would only run on again, for minutes.
+                    raise GaveUp("the local model's reply ran on, and was cut off") from None
                 feedback.append((adapter.reply, rejection.message))
             except (dspy.LMError, TimeoutError, OSError) as error:
                 yield self._wait_to_retry(lm, error, deadline)

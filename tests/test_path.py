@@ -68,6 +68,13 @@ def test_a_truncated_reply_is_never_an_answer(call, reply):
     assert (result.value, result.source) == (None, None)
 
 
+def test_a_local_reply_that_runs_on_is_not_retried():
+    lm = ScriptedLM(Reply('{"order": "AAAA', "length"))
+    lm.model = "local:small"
+    result = adjudge.Fill(Refund, lm=lm)(context="x")
+    assert (result.source, result.failed_checks, result.lm_calls) == (None, ["complete"], 1)
+
+
 def test_no_model_is_no_error_when_there_is_a_fallback():
     result = adjudge.Choose(TYPES, lm="none", fallback=lambda inputs: "Outage")(context="x")
     assert (result.value, result.source, result.error, result.lm_calls) == (Outage, "fallback", None, 0)
