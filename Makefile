@@ -20,7 +20,7 @@ demo: $(VENV)/.local
 	$(BIN)/adjudge eval build/router data/choose --baselines --sample 20
 
 programs: $(VENV)/.local
-	$(BIN)/adjudge compile readiness data/readiness --out data/readiness/program --optimizer labeled --demos 8 --budget 36
+	$(BIN)/adjudge compile readiness data/readiness --out data/readiness/program --optimizer labeled --demos 8 --budget 24
 	$(BIN)/adjudge compile finished data/finished --out data/finished/program --optimizer labeled --demos 9 --lm none
 
 test: lint types
