@@ -13,6 +13,8 @@ if TYPE_CHECKING:
     from adjudge.modules.decision import Decision
     from adjudge.modules.fill import Fill
     from adjudge.modules.finished import Finished
+    from adjudge.modules.instructions.decision import Instructions
+    from adjudge.modules.instructions.grammar import parse_instruction, render_instruction
     from adjudge.modules.loading import load
     from adjudge.modules.protocol import achoose_type, afill, choose_type, fill
     from adjudge.modules.readiness.decision import Readiness
@@ -24,6 +26,7 @@ if TYPE_CHECKING:
     from adjudge.optimize.learned.optimizer import LearnedOptimizer
     from adjudge.optimize.report import Report
     from adjudge.signatures.finished import Status
+    from adjudge.signatures.instructions import Operation, Proposal
     from adjudge.signatures.readiness import Verdict
     from adjudge.waiting.loop import wait, wait_async
 
@@ -34,6 +37,9 @@ _HOMES = {
     "modules.decision": ["Decision"],
     "modules.fill": ["Fill"],
     "modules.finished": ["Finished"],
+    "modules.instructions.decision": ["Instructions"],
+    "modules.instructions.grammar": ["parse_instruction", "render_instruction"],
+    "signatures.instructions": ["Operation", "Proposal"],
     "modules.readiness.decision": ["Readiness"],
     "modules.readiness.poller": ["Poller"],
     "modules.readiness.retry": ["RetryPolicy"],
@@ -57,10 +63,13 @@ __all__ = [
     "Fill",
     "Finished",
     "InputError",
+    "Instructions",
     "LearnedOptimizer",
     "ModelError",
+    "Operation",
     "Poller",
     "ProgramError",
+    "Proposal",
     "Readiness",
     "Report",
     "Result",
@@ -77,6 +86,8 @@ __all__ = [
     "evaluate",
     "fill",
     "load",
+    "parse_instruction",
+    "render_instruction",
     "wait",
     "wait_async",
 ]

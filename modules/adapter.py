@@ -92,7 +92,7 @@ class LeanAdapter(dspy.Adapter):
         return "\n".join(lines)
 
     def _output(self, name: str, field: Any) -> str:
-        if field.annotation is str:
+        if field.annotation in (str, list[dict[str, Any]]):
             return _description(field) or "string"
         kind = outline_value(self.question.schema["properties"][name], self.question.schema)
         return f"{_description(field)} ({kind})" if _description(field) else kind
@@ -107,7 +107,7 @@ class LeanAdapter(dspy.Adapter):
         for name in names:
             value, label = turn.get(name), name.replace("_", " ").capitalize()
             if name in self.question.setting:
-                if self.question.setting_last or value != previous.get(name):
+                if value is not None and (self.question.setting_last or value != previous.get(name)):
                     lines.append(f"{label}:\n{value}")
             elif value is not None:
                 lines.append(f"{label}: {quoted(value)}")

@@ -10,8 +10,11 @@ from adjudge.modules.decide import Decide
 from adjudge.modules.decision import Decision
 from adjudge.modules.fill import Fill
 from adjudge.modules.finished import Finished
+from adjudge.modules.instructions.decision import Instructions
 from adjudge.modules.readiness.decision import Readiness
 
 BUILT_IN: dict[str, Callable[..., Decision[Any]]] = {
-    kind.name: kind for kind in (Choose, Fill, Decide, Readiness, Finished)
+    kind.name: kind for kind in (Choose, Fill, Decide, Readiness, Instructions, Finished)
 }
+SHIPPED = (Readiness.name, Instructions.name, Finished.name)
+"""These come with a compiled program."""

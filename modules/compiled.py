@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import base64
+import copy
 import math
 from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, Any
@@ -70,7 +71,10 @@ class Compiled(Parameter):
         self.record: dict[str, Any] = {}
         self.learned: LearnedStage | None = None
         self.weighing: dict[str, Any] | None = None
-        """Readiness's own learned stage, which needs no encoder."""
+        """What readiness and instructions learn with no encoder."""
+
+    def __deepcopy__(self, memo: dict[int, Any]) -> Compiled:
+        return copy.copy(self)  # Its parts are replaced, never changed.
 
     def reset(self) -> None:
         """An optimizer is about to change the prompt, which voids what was measured with it."""

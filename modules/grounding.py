@@ -11,7 +11,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from adjudge.modules.schemas import Schema, branches, closed_values
-from adjudge.modules.text import text_of, words
+from adjudge.modules.text import quoted, text_of, words
 
 _STEM = 4
 _DEMOS_TO_SHOW_COPYING = 3
@@ -36,6 +36,15 @@ class Grounding:
         if self._text_is_copied():
             written = self._only_copies(written)
         return self._trim(written, self._root, _leaves(written))  # type: ignore[no-any-return]
+
+    def supports(self, key: str, value: Any) -> bool:
+        """Whether a required value has a sign too. Text may be a code for words, such as a ticker."""
+        field = self._root.get("properties", {}).get(key)
+        if isinstance(value, str) and (value.isupper() or closed_values(field, self._root)):
+            return True
+        if isinstance(value, list) and value and all(isinstance(item, str) for item in value):
+            return any(self.supports(key, item) for item in value) or "enum" in quoted(field)
+        return field is None or self._has_sign(key, value, field, [])
 
     def _trim(self, value: Any, schema: Any, everything: list[Any]) -> Any:
         shapes = branches(schema, self._root)

@@ -15,13 +15,13 @@ import dspy
 
 from adjudge.errors import AdjudgeError, InputError, ProgramError
 from adjudge.modules.case import NO_ANSWER
-from adjudge.modules.catalog import BUILT_IN
+from adjudge.modules.catalog import BUILT_IN, SHIPPED
 from adjudge.modules.checks import name_of
 from adjudge.modules.compiled import Compiled
 from adjudge.modules.decision import Decision
 from adjudge.modules.differences import describe_signature, differences, type_differences
 from adjudge.modules.program_folder import MANIFEST, read_folder
-from adjudge.modules.saving import EXAMPLES, HEADS
+from adjudge.modules.saving import EXAMPLES, HEADS, WEIGHTS
 from adjudge.modules.typed import TypedDecision
 from adjudge.modules.types import TypeSet
 from adjudge.signatures.versions import VERSIONS
@@ -72,7 +72,7 @@ def _blank_program(
             f"{folder} was compiled from a decision of your own ({manifest['class']}). "
             "Pass it as decision=, or as --decision module:attr."
         )
-    return kind(**options)
+    return kind(**options, **({"shipped": False} if kind.name in SHIPPED else {}))  # type: ignore[attr-defined]
 
 
 def take_shipped(program: Decision[Any]) -> None:
@@ -82,6 +82,7 @@ def take_shipped(program: Decision[Any]) -> None:
 
 
 _read_once = functools.cache(read_folder)
+_parsed = functools.lru_cache(maxsize=4)(json.loads)
 
 
 def _take_settings(folder: Path, program: Decision[Any], settings: dict[str, Any], types: Any) -> None:
@@ -133,8 +134,14 @@ def _take_state(
         predictor.demos = [dspy.Example(demo) for demo in map(dict, saved["demos"])]
     examples = json.loads(files[EXAMPLES]) if manifest["nearest"] else []
     program.compiled = Compiled()
+    weighing = _parsed(files[WEIGHTS]) if WEIGHTS in files else None
     program.compiled.load_state(
-        {**manifest, "examples": examples, "heads": manifest["learned"] and files[HEADS]}
+        {
+            **manifest,
+            "weighing": weighing,
+            "examples": examples,
+            "heads": manifest["learned"] and files[HEADS],
+        }
     )
 
 

@@ -25,6 +25,8 @@ class Opinion:
     value: Any = NO_ANSWER
     """It has passed the decision's checks."""
     certified: bool = False
+    is_sure: bool = False
+    """It answers without the model, though no bound covers it."""
     confidence: float | None = None
     beats_model: str | None = None
     """The model that was measured to do no better on such inputs, and so is not asked."""

@@ -33,7 +33,7 @@ def decide(
         result = Result(value=value, source="rule")
     else:
         opinion = yield from _consult(decision, case, stage)
-        if opinion.certified or _beats_the_model(decision, opinion):
+        if opinion.certified or opinion.is_sure or _beats_the_model(decision, opinion):
             result = Result(
                 value=opinion.value,
                 source="learned",

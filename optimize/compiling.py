@@ -16,12 +16,14 @@ from adjudge.models import resolve_lm
 from adjudge.modules.case import did_you_mean
 from adjudge.modules.compiled import Row, model_name
 from adjudge.modules.decision import Decision
+from adjudge.modules.instructions.decision import Instructions
 from adjudge.modules.readiness.decision import Readiness
 from adjudge.optimize import dataset
 from adjudge.optimize.evaluation import uncompiled
 from adjudge.optimize.journal import Journal
 from adjudge.optimize.learned.doubts import fit_doubts
 from adjudge.optimize.learned.fitted import Fitted
+from adjudge.optimize.learned.instructions import fit_instructions
 from adjudge.optimize.learned.optimizer import LearnedOptimizer
 from adjudge.optimize.learned.routing import choose_route
 from adjudge.optimize.optimizers import OPTIMIZERS, Job, Optimizer
@@ -85,6 +87,8 @@ def compile(
     if learned and isinstance(program, Readiness):
         held_out = _held_out(program, rows, dev_rows, scored, seed)
         fitted = fit_doubts(program, _apart_from(program, every_row, held_out), held_out)
+    elif learned and isinstance(program, Instructions):
+        fitted = fit_instructions(learner, program, rows, dev_rows)
     elif learned:
         fitted = learner.fit(program, rows, dev_rows)
     model_right: list[bool] = []

@@ -9,11 +9,13 @@ import dspy
 from adjudge.signatures.choose import ChooseType
 from adjudge.signatures.fill import FillFields
 from adjudge.signatures.finished import JudgeFinished
+from adjudge.signatures.instructions import ExtractInstructions
 from adjudge.signatures.readiness import AssessReadiness
 
 VERSIONS: dict[str, list[type[dspy.Signature]]] = {
     "choose_type": [ChooseType],
     "fill_fields": [FillFields],
     "assess_readiness": [AssessReadiness],
+    "extract_instructions": [ExtractInstructions],
     "judge_finished": [JudgeFinished],
 }

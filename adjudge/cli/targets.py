@@ -18,7 +18,9 @@ if TYPE_CHECKING:
     from adjudge.modules.decision import Decision
 
 _IMPORT_PATH = re.compile(r"[\w.]+:\w+")
-TARGET_HELP = "choose, fill, decide, readiness, finished, a compiled program's folder, or module:attr"
+TARGET_HELP = (
+    "choose, fill, decide, readiness, instructions, finished, a compiled program's folder, or module:attr"
+)
 
 
 def add_model_options(parser: argparse.ArgumentParser) -> None:
@@ -95,7 +97,7 @@ def open_target(target: str, options: argparse.Namespace) -> Decision[Any]:
             raise InputError(
                 f"{target} names a decision and a program's folder. For the program, write ./{target}"
             )
-        decision = BUILT_IN[target]()
+        decision = BUILT_IN[target](types) if target == "instructions" else BUILT_IN[target]()
     elif Path(target).exists() or os.sep in target:
         own = _own_decision(options.decision) if options.decision else None
         return load(target, types=types, decision=own, **model_options(options))

@@ -4,10 +4,9 @@ from __future__ import annotations
 
 import math
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
-from typing import Any
+from typing import Any, NamedTuple
 
-from adjudge.modules.learned.stage import Terms
+from adjudge.modules.compiled import Row
 from adjudge.optimize.learned.certify import (
     RISK,
     Scored,
@@ -16,20 +15,27 @@ from adjudge.optimize.learned.certify import (
     least_rows,
     plan_thresholds,
 )
-from adjudge.optimize.learned.trials import Trial
+from adjudge.optimize.learned.fitted import Fitted
 
 CALIBRATION_SHARE = 0.3
 
 
+class Graded(NamedTuple):
+    row: Row
+    confidence: float | None
+    """None if the guess could never be given as certified."""
+    outcome: str | None
+    right: bool
+
+
 def certify(
-    terms: Terms,
-    planning: Sequence[Trial],
-    calibration: Sequence[Trial],
+    planning: Sequence[Graded],
+    calibration: Sequence[Graded],
     max_error: float,
     max_error_for: Mapping[str, float],
     rows: int,
-) -> tuple[Terms, list[Trial], dict[str, Any]]:
-    """The terms with their thresholds, the trials that are passed on, and the record.
+) -> tuple[dict[str, Any], Fitted]:
+    """The thresholds, and the record with the rows that are passed on.
 
     Outcomes with budgets of their own, and all the others together, are certified apart and share the
     5%. No budget is above `max_error`, so it also bounds the mixture.
@@ -37,20 +43,11 @@ def certify(
     budgets: dict[str | None, float] = dict([(None, max_error), *max_error_for.items()])
     risk, scale = RISK / len(budgets), len(calibration) / len(planning)
 
-    def group_of(trial: Trial) -> str | None:
+    def group_of(trial: Graded) -> str | None:
         return trial.outcome if trial.outcome in max_error_for else None
 
-    def confidence(trial: Trial) -> float | None:
-        item = trial.item
-        eligible = (
-            trial.outcome is not None
-            and terms.covers(item.shape)
-            and terms.is_familiar(item.case.text, trial.guess)
-        )
-        return terms.confidence(trial.guess) if eligible else None
-
-    def scored(trials: Sequence[Trial], group: str | None) -> Scored:
-        return [(c, t.right) for t in trials if group_of(t) == group and (c := confidence(t)) is not None]
+    def scored(trials: Sequence[Graded], group: str | None) -> Scored:
+        return [(t.confidence, t.right) for t in trials if group_of(t) == group and t.confidence is not None]
 
     thresholds, more_rows = {}, {}
     for group, budget in budgets.items():
@@ -66,15 +63,13 @@ def certify(
             )
             more_rows[group] = total and total - rows
 
-    def is_answered(trial: Trial) -> bool:
-        threshold, own = thresholds[group_of(trial)], confidence(trial)
+    def is_answered(trial: Graded) -> bool:
+        threshold, own = thresholds[group_of(trial)], trial.confidence
         return threshold is not None and own is not None and own >= threshold
 
     passed_on = [trial for trial in calibration if not is_answered(trial)]
     wrong, passed_wrong = (sum(not trial.right for trial in trials) for trials in (calibration, passed_on))
     record = {
-        "encoder": terms.encoder,
-        "encoder_sha256": terms.encoder_sha256,
         "budgets": [
             {
                 "outcome": group,
@@ -90,4 +85,5 @@ def certify(
         "guessed_wrong": passed_wrong,
     }
     by_outcome = {outcome: thresholds[outcome] for outcome in max_error_for}
-    return replace(terms, threshold=thresholds[None], outcome_thresholds=by_outcome), passed_on, record
+    fitted = Fitted(record, [trial.row for trial in passed_on], [trial.right for trial in passed_on])
+    return {"threshold": thresholds[None], "outcome_thresholds": by_outcome}, fitted

@@ -17,10 +17,10 @@ from adjudge.modules.learned.stage import MOST_CHARACTERS, LearnedStage, Terms
 from adjudge.modules.opinion import Shape
 from adjudge.modules.text import words
 from adjudge.optimize.dataset import input_key
-from adjudge.optimize.learned.bounds import CALIBRATION_SHARE, certify
+from adjudge.optimize.learned.bounds import CALIBRATION_SHARE, Graded, certify
 from adjudge.optimize.learned.fit_head import Lesson, fit_head
 from adjudge.optimize.learned.fitted import LEAST_ROWS, Fitted
-from adjudge.optimize.learned.trials import Item, cross_validate, fit_trust, try_head
+from adjudge.optimize.learned.trials import Item, Trial, cross_validate, fit_trust, try_head
 
 if TYPE_CHECKING:
     from adjudge.optimize.learned.optimizer import LearnedOptimizer
@@ -28,6 +28,14 @@ if TYPE_CHECKING:
 _MOST_CALIBRATION_ROWS = 20_000
 _LEAST_ROWS_TO_COMPARE_LOSSES, _MOST_ROWS_TO_COMPARE_LOSSES = 3000, 20_000
 _UNFAMILIAR_SHARE = 0.01
+
+
+def _graded(terms: Terms, trials: Sequence[Trial]) -> list[Graded]:
+    def confidence(trial: Trial) -> float | None:
+        is_covered = terms.covers(trial.item.shape) and terms.is_familiar(trial.item.case.text, trial.guess)
+        return terms.confidence(trial.guess) if is_covered and trial.outcome is not None else None
+
+    return [Graded(trial.item.row, confidence(trial), trial.outcome, trial.right) for trial in trials]
 
 
 class Fitting:
@@ -65,9 +73,10 @@ class Fitting:
         )
         trials = [try_head(program, heads[0], item) for item in calibration]
         budgets = self._settings.max_error, self._settings.max_error_for
-        terms, passed_on, record = certify(terms, planning, trials, *budgets, len(items))
-        program.compiled.learned = LearnedStage(terms, pack(heads))
-        return Fitted(record, [trial.item.row for trial in passed_on], [trial.right for trial in passed_on])
+        thresholds, fitted = certify(_graded(terms, planning), _graded(terms, trials), *budgets, len(items))
+        program.compiled.learned = LearnedStage(replace(terms, **thresholds), pack(heads))
+        fitted.record.update(encoder=terms.encoder, encoder_sha256=terms.encoder_sha256)
+        return fitted
 
     def _heading_lessons(self) -> list[Lesson]:
         texts = {

@@ -1,0 +1,1 @@
+"""Turn chat into a proposal of operations."""

@@ -1,0 +1,73 @@
+"""Read a message at a board with no language model, in the light of the turns before it."""
+
+from __future__ import annotations
+
+import functools
+from collections.abc import Sequence
+from dataclasses import replace
+
+from adjudge.modules.instructions.board import Board
+from adjudge.modules.instructions.drafts import Draft, aimed_at
+from adjudge.modules.instructions.history import Turn, fields_asked_for, recent_cards, with_answer
+from adjudge.modules.instructions.readings import Reading, lattice
+from adjudge.modules.instructions.signs import Scene
+from adjudge.modules.instructions.weighing import Lattice, Weights, best_reading
+
+MOST_CHARACTERS = 20_000
+_MOST_PIECES = 400
+_FAR_FETCHED = 1e-4
+_LIKELY = 0.9  # That a message which fits a question is the answer to it.
+
+
+class Conversation:
+    def __init__(self, message: str, history: Sequence[Turn], board: Board) -> None:
+        self.message, self.history, self.board = message, history, board
+
+    @functools.cached_property
+    def scene(self) -> Scene:
+        return Scene(self.message, self.board)
+
+    @functools.cached_property
+    def lattice(self) -> Lattice:
+        if len(self.scene.pieces) > _MOST_PIECES:
+            return {}
+        return lattice(self.scene, recent_cards(self.history, self.board))
+
+    @functools.cached_property
+    def earlier(self) -> Conversation | None:
+        last = max((n for n, turn in enumerate(self.history) if turn.role == "user"), default=None)
+        if last is None or len(self.history[last].content) > MOST_CHARACTERS:
+            return None
+        return Conversation(self.history[last].content, self.history[:last], self.board)
+
+    def read(self, weights: Weights) -> tuple[list[Draft], float]:
+        """The drafts, and a score from 0 to 1 for how sure they are."""
+        if not self.lattice:
+            too_long = Draft(
+                "unread", refusal=f"the message has over {_MOST_PIECES} clauses", said=self.message
+            )
+            return ([too_long], 0.0) if self.scene.pieces else ([], 0.5)
+        drafts, chance = best_reading(self.lattice, weights)
+        drafts = [each for draft in drafts for each in self._for_both(draft)]
+        if self.earlier is None:
+            return drafts, chance
+        question = self.history[-1].content if self.history[-1].role == "assistant" else ""
+        pending, earlier_chance = self.earlier.read(weights)
+        asked_for = fields_asked_for(question)
+        if asked_for and not any(draft.missing[0] in asked_for for draft in pending if draft.missing):
+            # It was asked about, so it lacked that, however it reads now.
+            again, chance_of_gap = best_reading(
+                self.earlier.lattice or {(0, 1): [Reading((), None)]}, weights, lacking=asked_for
+            )
+            is_plausible = any(pending) or chance_of_gap > _FAR_FETCHED
+            if is_plausible and any(draft.missing for draft in again):
+                pending, earlier_chance = again, chance_of_gap
+        if (answered := with_answer(pending, self.scene, question, drafts)) is not None:
+            return answered, _LIKELY * earlier_chance
+        return drafts, chance if drafts or "?" not in question else min(chance, 0.5)
+
+    def _for_both(self, draft: Draft) -> list[Draft]:
+        if len(draft.among) != 2 or draft.missing != ("card_id",) or "both" not in draft.said.lower().split():
+            return [draft]
+        cards = (aimed_at(frozenset([card]), self.board) for card in sorted(draft.among))
+        return [replace(draft, fields={**card, **draft.fields}, missing=()) for card in cards]

@@ -1,0 +1,187 @@
+"""Which cards a message names: by ID, title, part of a title or a near spelling."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+from adjudge.modules.instructions.board import Cards
+from adjudge.modules.instructions.lexicon import FILLERS, KINDS, VERB_KINDS
+from adjudge.modules.instructions.message import Message, Span
+from adjudge.modules.instructions.spelling import stem
+
+_LONGEST_RUN, _LONGEST_GAP = 24, 3
+_NOT_NAMES = frozenset("card cards one please can you i we should so me thing not".split())
+_CONTENT = ("word", "word-ed", "word-ing", "digits", "QUOTE", "tool")
+
+
+@dataclass(frozen=True)
+class Mention(Span):
+    cards: Cards
+    """More than one if they fit equally."""
+    matched: int
+    near: int = 0
+    """How many of the matched words are only nearly the title's."""
+    strays: int = 0
+    """Words inside it that the title lacks."""
+    coverage: float = 1.0
+    is_id: bool = False
+
+    @property
+    def strength(self) -> float:
+        return self.matched - 0.3 * self.near - 0.7 * self.strays + self.coverage + 2 * self.is_id
+
+
+class Mentions:
+    def __init__(self, message: Message) -> None:
+        self._message, board = message, message.board
+        self.hits: dict[int, tuple[Cards, bool]] = {}
+        in_ids = {index for span in message.ids for index in range(span.start, span.end)}
+        for index, word in enumerate(message.words):
+            is_quoted = message.kinds[index] in ("CARD", "QUOTE")
+            if not message.is_word(index) or index in in_ids:
+                continue
+            if is_quoted or (word not in FILLERS and word not in _NOT_NAMES) or self._is_label(index):
+                cards, exact = board.with_word(word)
+                if (
+                    not cards
+                    and index + 1 < len(message)
+                    and word + message.words[index + 1] in board.spellings
+                ):
+                    cards, exact = board.with_word(word + message.words[index + 1])
+                if cards and (exact or word not in KINDS):
+                    self.hits[index] = cards, exact
+        found = [Mention(span.start, span.end, cards, 1, is_id=True) for span, cards in message.ids.items()]
+        found += [mention for start in self.hits for mention in self._starting_at(start)]
+        self.found = sorted(found, key=lambda mention: (mention.start, mention.end))
+
+    def _is_label(self, index: int) -> bool:
+        """The "A" of "Plan A"."""
+        return self._message.words[index] == "a" and self._message.case_at(index) == "X" and index > 0
+
+    def _starting_at(self, start: int) -> Iterable[Mention]:
+        message = self._message
+        if message.words[start] in FILLERS and not self._opens_title(start):
+            return
+        cards, last, near, strays = self.hits[start][0], start, 0, 0
+        matched: set[str] = set()
+        for index in range(start, min(start + _LONGEST_RUN, len(message))):
+            if index - last > _LONGEST_GAP + 1 or message.words[index] in ("\n", ";"):
+                return
+            if index in self.hits and (shared := cards & self.hits[index][0]):
+                cards, last, near = shared, index, near + (not self.hits[index][1])
+                matched.add(stem(message.words[index]))
+                if mention := self._mention(Span(start, index + 1), cards, matched, near, strays):
+                    yield mention
+            elif message.is_word(index) and message.words[index] not in FILLERS | {"card", "one", "n"}:
+                if strays or index in self.hits or message.kinds[index] not in _CONTENT:
+                    return
+                strays = 1
+
+    def _opens_title(self, index: int) -> bool:
+        return any(span.start == index for span in self._message.titles)
+
+    def _mention(self, span: Span, cards: Cards, matched: set[str], near: int, strays: int) -> Mention | None:
+        message, board = self._message, self._message.board
+        if any(
+            title.overlaps(span) and not span.holds(title) and _is_long(title) for title in message.titles
+        ):
+            return None
+        # "Invoice 42" is not "Invoice 41", however alike they are.
+        beside = [
+            i for i in range(span.start, span.end + 2) if i < len(message) and _has_digit(message.words[i])
+        ]
+        for index in beside:
+            is_next = index <= span.end or not message.is_word(span.end)
+            if is_next and message.kinds[index] != "CARD" and message.words[index] not in ("2", "4"):
+                number = message.words[index]
+                cards = frozenset(c for c in cards if _allows(board.title_words[c], number))
+        if not cards:
+            return None
+        said = [word for word in message.words[span.start : span.end] if word[0].isalnum()]
+        shortest = min(len(board.title_words[card]) for card in cards)
+        if shortest <= len(said) + 2:
+            whole = [c for c in cards if board.title_words[c] == said] or [
+                c
+                for c in cards
+                if len(matched) > 1 and len(set(board.key_words(c))) <= len(matched - FILLERS)
+            ]
+            cards = frozenset(whole) or cards
+        size = len(set(board.key_words(min(cards)))) or 1
+        coverage = min(1.0, len(matched - FILLERS) / size)
+        quote = next((quote for quote in message.quotes if quote.holds(span)), None)
+        if quote:
+            strays = sum(
+                message.is_word(i)
+                and message.words[i] not in FILLERS
+                and not cards & self.hits.get(i, (set(),))[0]
+                for i in range(quote.start, quote.end)
+            )
+            if strays >= len(matched) or any(
+                i in self.hits and cards & self.hits[i][0] for i in _outside(quote, span)
+            ):
+                return None
+            span = quote
+        return Mention(span.start, span.end, cards, len(matched - FILLERS) or 1, near, strays, coverage)
+
+    def strays_beside(self, mention: Mention) -> tuple[bool, bool]:
+        """Whether a word that is not the card's stands just before it, and just after."""
+        kind = self._message.kind
+        return kind(mention.start - 1) in _CONTENT, kind(mention.end) in _CONTENT
+
+    def is_another_thing(self, mention: Mention) -> bool:
+        """ "The payment bug" shares a word with "Fix login bug", and is not it."""
+        if mention.is_id or mention.matched > 1 or mention.coverage == 1 or mention in self._message.titles:
+            return False
+        kind, (_, right) = self._message.kind, self.strays_beside(mention)
+        opening = mention.start - 1 - (kind(mention.start - 2) == "word")
+        is_qualified = (
+            kind(opening - 1) in ("the", "archive", "move", "rename") and kind(mention.start - 1) == "word"
+        )
+        is_the_verb = kind(mention.start) in VERB_KINDS and kind(mention.start - 1) not in (
+            "the",
+            "it",
+            *VERB_KINDS,
+        )
+        is_furniture = kind(mention.start) in ("board", "column") and kind(mention.end) not in ("card", "one")
+        return (
+            is_qualified
+            or is_the_verb
+            or is_furniture
+            or (right and kind(mention.end + 1) in ("card", "one"))
+        )
+
+    def narrowed(self, cards: Cards, within: Span, columns: Iterable[str]) -> Cards:
+        """Tell cards apart by the columns that are named, and by any other word of their titles."""
+        if len(cards) > 1:
+            named = set(columns)
+            cards = frozenset(c for c in cards if self._message.board.cards[c].column in named) or cards
+        telling = [
+            (shared, "not" in self._message.kinds[max(0, index - 3) : index])
+            for index, (holders, _) in self.hits.items()
+            if len(cards) > 1
+            and within.start <= index < within.end
+            and self._message.kinds[index] in ("CARD", "order", "new", "QUOTE")
+            and (shared := cards & holders)
+            and shared != cards
+        ]
+        left = cards
+        for shared, is_negated in telling:
+            left = left - shared if is_negated else left & shared
+        return left or cards
+
+
+def _outside(quote: Span, span: Span) -> list[int]:
+    return [*range(quote.start, span.start), *range(span.end, quote.end)]
+
+
+def _is_long(title: Span) -> bool:
+    return title.end - title.start > 3
+
+
+def _has_digit(word: str) -> bool:
+    return not word.isalpha() and any(map(str.isdigit, word))
+
+
+def _allows(title: list[str], number: str) -> bool:
+    return number in title or not any(map(_has_digit, title))

@@ -1,0 +1,101 @@
+"""The caller's own operations, in place of the board's."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from adjudge.modules.checks import Rejected
+from adjudge.modules.form import Form
+from adjudge.modules.grounding import Grounding
+from adjudge.modules.instructions.board import Board
+from adjudge.modules.instructions.clauses import cut
+from adjudge.modules.instructions.drafts import Draft
+from adjudge.modules.instructions.grammar import render_call
+from adjudge.modules.instructions.lexicon import FILLERS, KINDS, LEAD_INS
+from adjudge.modules.instructions.message import Message
+from adjudge.modules.instructions.readings import UNSUPPORTED
+from adjudge.modules.instructions.spelling import stem
+from adjudge.modules.names import match_name
+from adjudge.modules.text import words
+from adjudge.modules.types import TypeSet
+from adjudge.signatures.instructions import Operation
+
+_LISTED_WHOLE, _SHORTLIST = 12, 8
+NEGATED = re.compile(
+    r"^\W*(?:(?:please|but|and|oh|actually|just)\W+)*(?:don['’]?t|do not|never|no need to)\b(?! forget)",
+    re.IGNORECASE,
+)
+
+
+class OwnOperations:
+    def __init__(self, types: TypeSet) -> None:
+        self.types, self._forms = types, dict[str, Form]()
+
+    def form(self, name: str) -> Form:
+        if name not in self._forms:
+            self._forms[name] = Form(self.types[name], "")
+        return self._forms[name]
+
+    def shortlist(self, text: str, ranking: Sequence[str]) -> list[str]:
+        names = list(self.types)
+        if len(names) <= _LISTED_WHOLE:
+            return names
+        likely = {*ranking, *(names[position] for position in self.types.index.nearest(text, _SHORTLIST))}
+        return [name for name in names if name in likely] or names[:_LISTED_WHOLE]
+
+    def draft(self, operation: Operation) -> Draft:
+        """Raises `Rejected` if the fields are there, and wrong."""
+        said, name = render_call(operation), match_name(operation.type, list(self.types))
+        if name is None:
+            return Draft(operation.type, refusal=UNSUPPORTED, said=said)
+        form = self.form(name)
+        fields = form.clean(operation.fields)
+        if missing := tuple(key for key in form.schema.get("required", ()) if fields.get(key, "") == ""):
+            return Draft(name, fields, missing, said=said)
+        form.build(fields)
+        return Draft(name, fields, said=said)
+
+    def stated(self, operation: Operation) -> Draft:
+        """For an operation that no retry can mend."""
+        try:
+            return self.draft(operation)
+        except Rejected as rejection:
+            return Draft(operation.type, refusal=rejection.message, said=render_call(operation))
+
+    def typed(self, operation: Operation) -> Any:
+        form = self.form(operation.type)
+        return form.build(operation.fields) if form.spec.cls else operation
+
+    def untyped(self, operation: Any) -> Operation:
+        if isinstance(operation, Operation | Mapping):
+            return Operation.model_validate(operation)
+        name = self.types.find(type(operation)).name
+        return Operation(type=name, fields=self.form(name).to_plain(operation))
+
+    def grounded(self, operation: Operation, stated: str) -> Operation:
+        """A small model makes values up, so those with no sign in the message are dropped."""
+        if operation.type not in self.types:
+            return operation
+        schema = self.form(operation.type).schema
+        grounding = Grounding(schema, stated, [])
+        fields = grounding.trim(operation.fields)
+        return Operation(
+            type=operation.type, fields={k: v for k, v in fields.items() if grounding.supports(k, v)}
+        )
+
+    def by_name(self, text: str) -> list[Draft]:
+        """With no model and no examples: operations whose whole name opens a clause."""
+        message, drafts = Message(text, Board((), ())), []
+        for piece in cut(message):
+            said = [word for word in words(message.written(piece)) if word not in FILLERS]
+            said = [stem(word) for word in said if word not in LEAD_INS and KINDS.get(word) not in LEAD_INS]
+            named = [
+                (len(own), name)
+                for name in self.types
+                if (own := [stem(word) for word in words(name)]) and set(own) <= set(said) and said[0] in own
+            ]
+            if named and not message.kind(piece.start).endswith(("-ed", "-ing")):
+                drafts.append(self.stated(Operation(type=max(named)[1])))
+        return drafts

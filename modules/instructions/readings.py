@@ -1,0 +1,316 @@
+"""Every way that a clause could be read as a request. Choosing among them is up to the weights."""
+
+from __future__ import annotations
+
+import functools
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, replace
+from typing import Any
+
+from adjudge.modules.instructions.board import Cards
+from adjudge.modules.instructions.clauses import runs
+from adjudge.modules.instructions.columns import NamedColumn, position_for
+from adjudge.modules.instructions.drafts import Draft, aimed_at, no_such_card, no_such_column
+from adjudge.modules.instructions.mentions import Mention
+from adjudge.modules.instructions.message import Span
+from adjudge.modules.instructions.signs import Clause, Scene, Signs
+from adjudge.modules.instructions.texts import Texts
+
+Evidence = tuple[
+    tuple[str, Signs], ...
+]  # what is weighed: each is a table's name, and signs to look up in it
+UNSUPPORTED = "no available operation does that"
+_MOST_INSIDE = 5
+_RENAMING = {"rename", "change", "name", "called", "says", "mark", "to", "should"}
+_NAMING = {"word", "CARD", "QUOTE", "COL", "digits", "tool", "other", "extra", "description", "order"}
+_NAMELESS = {"to", "in", "as", "mark", "the", "a", "it", "card", "column", "please", "for", "me", "move"}
+_BEYOND_CARDS = {"column", "extra", "other", "board", "all", "word", "description"}
+_ARCHIVING = {"archive", "clear", "put", "finish", "away", "go", "off", "out"}
+
+
+@dataclass(slots=True)
+class Reading:
+    evidence: Evidence
+    draft: Draft | None
+
+
+@dataclass(frozen=True)
+class Choice:
+    """One way to fill one field."""
+
+    evidence: Evidence
+    span: Span | None = None
+    value: Any = None
+    is_unknown: bool = False
+
+
+def lattice(scene: Scene, recent: Cards = frozenset()) -> dict[tuple[int, int], list[Reading]]:
+    """The readings of each run of pieces. `recent` are the cards that "it" could mean from earlier turns."""
+    return {run: list(_Reader(Clause(scene, *run), recent).readings()) for run in runs(scene.pieces)}
+
+
+class _Reader:
+    def __init__(self, clause: Clause, recent: Cards) -> None:
+        self.clause, self.scene, self.board = clause, clause.scene, clause.scene.board
+        self.signs, self.texts, self.recent = clause.signs(), Texts(clause), recent
+        self.said = clause.message.written(clause)
+        nearby = clause.message.kinds[max(0, clause.start - 25) : clause.end]
+        self.own, self.nearby = (
+            {kind.partition("-")[0] for kind in kinds} for kinds in (clause.kinds, nearby)
+        )
+
+    def readings(self) -> Iterator[Reading]:
+        clause = self.clause
+        if clause.pieces[0].is_listed:
+            yield from self._listed()
+            return
+        if len(clause.pieces) == 1:
+            yield Reading((("nothing", self.signs),), None)
+        if any(each.is_listed for each in self.scene.pieces[clause.last : clause.last + 1]):
+            return
+        # These hold whatever the weights say: a negation cancels its clause, and a title alone asks nothing.
+        if (clause.verb or (None if clause.columns else clause.inherited)) == "negated":
+            return
+        if self.own <= {"CARD", "QUOTE"} and len(self.scene.pieces) == 1:
+            return
+        if clause.verb not in ("move", "archive", "rename") or self.own & _BEYOND_CARDS:
+            yield self._reading("unsupported", Draft("unsupported", refusal=UNSUPPORTED))
+        yield from self._moves()
+        yield from self._archives()
+        if clause.verb != "move":  # An unknown card never turns a move into a create.
+            yield from self._creates()
+        yield from self._updates()
+        yield from self._board_changes()
+        yield from self._column_moves()
+
+    def _reading(self, intent: str, draft: Draft, *evidence: tuple[str, Signs]) -> Reading:
+        return Reading(
+            (("asks", self.signs), (intent, self.signs), *evidence), replace(draft, said=self.said)
+        )
+
+    def _filled(self, intent: str, operation: str, *extra: tuple[str, Signs], **choices: Choice) -> Reading:
+        fields, missing, refusal, among = {}, [], None, frozenset[int]()
+        for name, choice in choices.items():
+            if choice.is_unknown:
+                refusal = refusal or (no_such_card() if name == "card_id" else no_such_column(self.board))
+            elif name == "card_id" and choice.value and len(choice.value) == 1:
+                fields.update(aimed_at(choice.value, self.board))
+            elif name == "card_id" or choice.value is None:
+                missing.append(name)
+                among = among or choice.value or among
+            else:
+                fields[name] = choice.value
+        if "column" in missing and not self.board.columns:
+            refusal = refusal or no_such_column(self.board)
+        evidence = [each for choice in choices.values() for each in choice.evidence]
+        return Reading(
+            (("asks", self.signs), (intent, self.signs), *evidence, *extra),
+            Draft(operation, fields, tuple(missing), among, refusal, self.said),
+        )
+
+    @functools.cached_property
+    def _mentions(self) -> list[tuple[Mention, Signs]]:
+        clause, found = self.clause, self.scene.mentions.found
+        inside = sorted(clause.mentions, key=lambda each: -each.strength)[:_MOST_INSIDE]
+        earlier = [each for each in found if each.end <= clause.start][-12:]
+        later = [each for each in found if each.start >= clause.end][:4]
+
+        def strongest(mentions: list[Mention], count: int) -> list[Mention]:
+            whole = [m for m in mentions if not any(o.holds(m) and o.strength > m.strength for o in mentions)]
+            return sorted(whole, key=lambda each: -each.strength)[:count]
+
+        outside = [*strongest(earlier, 2), *strongest(earlier[-3:], 1), *strongest(later, 1)]
+        return [(each, clause.card_signs(each)) for each in dict.fromkeys([*inside, *outside])]
+
+    @functools.cached_property
+    def _no_card(self) -> Signs:
+        return self.clause.no_card_signs()
+
+    def _cards(self, intent: str, taken: Span | None = None) -> Iterator[Choice]:
+        """`taken` is another field's words, which say nothing about the card."""
+        clause = self.clause
+        for mention, signs in self._mentions:
+            if not (taken and taken.overlaps(mention)) and not self.scene.mentions.is_another_thing(mention):
+                yield Choice(
+                    (("card", signs), (f"{intent} card", signs)), mention, self._narrowed(mention, taken)
+                )
+        if self.recent and "it" in self.own and not clause.mentions:
+            # Weighed as a card that the sentence before had named in full.
+            yield Choice(
+                (("card", ("place earlier 0 1 0", "like 2 0 1 000", "passes 0")),), None, self.recent
+            )
+        if (self.own if "it" not in self.own else self.nearby) & _NAMING:
+            yield Choice((("unknown card", self._no_card),), is_unknown=True)
+        yield Choice((("missing card", self._no_card),))
+
+    def _narrowed(self, mention: Mention, taken: Span | None) -> Cards:
+        if len(mention.cards) == 1:
+            return mention.cards
+        clause, kind = self.clause, self.clause.message.kind
+        end = max(mention.end, clause.pieces[0].sentence.end if len(self.scene.pieces) < 4 else clause.end)
+        is_text = taken is not None and not isinstance(taken, NamedColumn) and taken.start >= mention.end
+        within = Span(max(0, min(mention.start - 3, clause.start)), taken.start if taken and is_text else end)
+        columns = [
+            each.name
+            for each in self.scene.columns
+            if within.holds(each)
+            and each != taken
+            and kind(each.start - 1) != "to"
+            and not each.overlaps(mention)
+        ]
+        return self.scene.mentions.narrowed(mention.cards, within, columns)
+
+    @functools.cached_property
+    def _columns(self) -> list[tuple[NamedColumn, Signs]]:
+        clause, found = self.clause, self.scene.columns
+        earlier = [each for each in found if each.end <= clause.start][-1:]
+        later = [each for each in found if each.start >= clause.end][:1]
+        return [(each, clause.column_signs(each)) for each in [*clause.columns[-4:], *earlier, *later]]
+
+    @functools.cached_property
+    def _no_column(self) -> Signs:
+        return self.clause.no_column_signs()
+
+    def _named_columns(self, intent: str) -> list[Choice]:
+        return [
+            Choice((("column", signs), (f"{intent} column", signs)), column, column.name)
+            for column, signs in self._columns
+        ]
+
+    def _gap(self, table: str, one: Choice, other: Choice) -> list[tuple[str, Signs]]:
+        return [(table, self.clause.gap_signs(one.span, other.span))] if one.span and other.span else []
+
+    def _names_a_place(self) -> bool:
+        kinds = self.clause.kinds
+        opening = next((i for i, kind in enumerate(kinds) if kind in ("to", "in", "as", "mark")), None)
+        rest = {kind.partition("-")[0] for kind in kinds[opening or 0 :]}
+        is_vague = rest & {"different", "wrong", "somewhere"} or {"another", "other"} & set(
+            self.said.lower().split()
+        )
+        return "finish" in self.own or (opening is not None and not is_vague and bool(rest - _NAMELESS))
+
+    def _moves(self) -> Iterator[Reading]:
+        columns = [*self._named_columns("move"), Choice((("missing column", self._no_column),))]
+        if self._names_a_place():
+            columns.append(Choice((("unknown column", self._no_column),), is_unknown=True))
+        for column in columns:
+            for card in self._cards("move", column.span):
+                reading = self._filled(
+                    "move", "move_card", *self._gap("move gap", card, column), card_id=card, column=column
+                )
+                places = {self.board.cards[position].column for position in card.value or ()}
+                state = f"state {card.value is None:d}{column.value is None:d} {places == {column.value}:d}"
+                reading.evidence += (("move gap", (state,)),)
+                yield reading
+
+    def _archives(self) -> Iterator[Reading]:
+        is_otherwise = (
+            self.clause.verb in ("rename", "create", "move", "change") and "archive" not in self.own
+        )
+        for card in () if is_otherwise else self._cards("archive"):
+            yield self._filled("archive", "archive_card", card_id=card)
+        if (
+            self.nearby & {"all", "cards", "matching"}
+            and {k.partition("-")[0] for k in self.scene.kinds} & _ARCHIVING
+        ):
+            for text in self._texts("matching"):
+                yield self._filled("matching", "archive_matching", pattern=text)
+
+    def _texts(self, intent: str, keep: Callable[[Span], bool] | None = None) -> Iterator[Choice]:
+        for span, value, (start, end, whole) in self.texts.options:
+            if keep is None or keep(span):
+                shared = (("start", start), ("end", end), ("text", whole))
+                own = ((f"{intent} start", start), (f"{intent} end", end), (f"{intent} text", whole))
+                yield Choice((*shared, *own), span, value)
+        yield Choice((("missing text", self.signs),))
+
+    def _creates(self) -> Iterator[Reading]:
+        described = self.texts.description()
+        columns = self._named_columns("create")
+        for title in self._texts("create"):
+            span = title.span
+            description = {}
+            if described and span and span.end <= described[0]:
+                description = {"description": Choice((("create gap", ("described",)),), None, described[1])}
+            nowhere = ("no column", self._no_column), ("create gap", self.texts.tail_signs(span))
+            yield self._filled("create", "create_card", *nowhere, title=title, **description)
+            for column in columns:
+                if not (span and column.span and span.overlaps(column.span)):
+                    gap = self._gap("create gap", title, column)
+                    yield self._filled(
+                        "create", "create_card", *gap, title=title, column=column, **description
+                    )
+            if span and (written := self.texts.unknown_column(span)):
+                unknown = Choice(
+                    (("unknown column", self._no_column), ("create gap", written)), is_unknown=True
+                )
+                yield self._filled("create", "create_card", title=title, column=unknown)
+        topic = self.texts.topic()
+        yield self._reading("suggest", Draft("create_card", {"title": topic}, open_ended=True))
+
+    def _listed(self) -> Iterator[Reading]:
+        header = next(
+            piece for piece in reversed(self.scene.pieces[: self.clause.first]) if not piece.is_listed
+        )
+        kind = self.clause.message.kind
+        fields = {"title": self.clause.message.value(Span(self.clause.start, self.clause.end))}
+        for column in self.scene.columns:
+            is_in_header = header.sentence.holds(column) and column.how != "synonym"
+            if is_in_header and {kind(column.start - 1), kind(column.start - 2)} & {"in", "to", "for"}:
+                fields["column"] = column.name
+        is_unknown = "column" not in fields and self.texts.names_unknown_column(header.sentence)
+        refusal = no_such_column(self.board) if is_unknown else None
+        yield Reading((), Draft("create_card", fields, refusal=refusal, said=self.said))
+
+    def _updates(self) -> Iterator[Reading]:
+        wanted = {"title": self.own & _RENAMING, "description": self.nearby & {"description"}}
+        for name in (name for name, cues in wanted.items() if cues):
+            for text in self._texts(
+                name, lambda span: span.start > self.clause.start or self.clause.first > 0
+            ):
+                for card in self._cards("update", text.span):
+                    is_bare = text.span is not None and text.span not in self.clause.message.quotes
+                    if (
+                        is_bare
+                        and text.span
+                        and card.span
+                        and text.span.end <= card.span.start < self.clause.end
+                    ):
+                        continue
+                    yield self._filled(
+                        name,
+                        "update_card",
+                        *self._gap("update gap", card, text),
+                        card_id=card,
+                        **{name: text},
+                    )
+
+    def _board_changes(self) -> Iterator[Reading]:
+        if "board" in self.scene.kinds or "restore" in self.own or "whole" in self.clause.message.cues:
+            yield self._reading("unarchive board", Draft("unarchive_board"), ("no card", self._no_card))
+            yield self._reading("archive board", Draft("archive_board"), ("no card", self._no_card))
+        if "board" in self.scene.kinds:
+            for text in self._texts("rename board") if self.own & _RENAMING else ():
+                yield self._filled("rename board", "rename_board", name=text)
+            for text in (
+                self._texts("describe board") if self.nearby & {"description", "about", "says"} else ()
+            ):
+                yield self._filled("describe board", "describe_board", description=text)
+
+    def _column_moves(self) -> Iterator[Reading]:
+        clause = self.clause
+        if "column" in self.own:
+            yield self._filled("order", "move_column", column=Choice((("order column", self._no_column),)))
+        for column in self._named_columns("order"):
+            position = position_for(column.value, clause.message, clause, clause.columns)
+            if position is None and "column" not in self.own:
+                continue
+            place = Choice((("order", (f"position {position is None:d}",)),), None, position)
+            reading = self._filled("order", "move_column", column=column, position=place)
+            if reading.draft and position is not None and not 0 <= position < len(self.board.columns):
+                reading.draft = replace(reading.draft, refusal=no_such_position(len(self.board.columns)))
+            yield reading
+
+
+def no_such_position(columns: int) -> str:
+    return f"positions on this board run from 0 to {columns - 1}"
