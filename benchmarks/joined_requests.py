@@ -1,4 +1,4 @@
-"""Compile instructions from SNIPS's single requests, and score it on test messages joined in twos and threes."""
+"""Compile instructions from SNIPS's single requests, and score it on test messages joined together."""
 
 import json
 import random

@@ -12,6 +12,10 @@ JOIN = re.compile(
     r"(?:[\s,]*\b(?:and|then|also|plus|but|after that|afterwards|finally)\b)*[\s,]*",
     re.IGNORECASE,
 )
+NEGATED = re.compile(
+    r"^\W*(?:(?:please|but|and|oh|actually|just)\W+)*(?:don['’]?t|do not|never|no need to)\b(?! forget)",
+    re.IGNORECASE,
+)
 _STRONG = re.compile(r"[;\n]|\b(then|also|after that|afterwards|finally)\b", re.IGNORECASE)
 
 
@@ -34,7 +38,7 @@ def split_requests(text: str, weights: Mapping[str, float]) -> list[tuple[int, i
     parts, start = [], 0
     for join in joins_in(text):
         signs = join_signs(text[start : join.start()], join[0], text[join.end() :])
-        if sum(weights.get(sign, 0.0) for sign in signs) > 0:
+        if sum(weights.get(sign, 0.0) for sign in signs) > 0 or NEGATED.match(text[join.end() :][:100]):
             parts.append((start, join.start()))
             start = join.end()
     return [*parts, (start, len(text))]

@@ -11,8 +11,7 @@ from adjudge.modules.checks import Rejected
 from adjudge.modules.compiled import log_odds, logistic
 from adjudge.modules.instructions.case import InstructionsCase
 from adjudge.modules.instructions.drafts import Draft
-from adjudge.modules.instructions.joins import split_requests
-from adjudge.modules.instructions.own import NEGATED
+from adjudge.modules.instructions.joins import NEGATED, split_requests
 from adjudge.modules.opinion import Opinion
 
 if TYPE_CHECKING:
@@ -69,9 +68,17 @@ def own_opinion(decision: Instructions, case: InstructionsCase) -> Opinion:
     if len(parts) == 1 and not NEGATED.match(case.text):
         opinion = stage.consult(decision, case)
         return replace(opinion, certified=False, beats_model=None) if case.conversation.history else opinion
-    opinions = [
-        stage.consult(decision, replace(case, text=part)) for part in parts if not NEGATED.match(part)
-    ]
+    opinions: list[Opinion] = []
+    for number, part in enumerate(parts):
+        if NEGATED.match(part):
+            continue
+        opinion = stage.consult(decision, replace(case, text=part))
+        if opinion.value is NO_ANSWER and opinions and not NEGATED.match(parts[number - 1]):
+            # It is no request by itself, so it was the end of the one before.
+            both = case.text[spans[number - 1][0] : spans[number][1]]
+            opinions[-1] = stage.consult(decision, replace(case, text=both))
+        else:
+            opinions.append(opinion)
     ranking = list(dict.fromkeys(name for each in opinions for name in each.ranking[:3]))
     failed = [name for each in opinions for name in each.failed_checks]
     if any(each.value is NO_ANSWER for each in opinions):

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Mapping, Sequence
 from typing import Any
 
@@ -23,10 +22,6 @@ from adjudge.modules.types import TypeSet
 from adjudge.signatures.instructions import Operation
 
 _LISTED_WHOLE, _SHORTLIST = 12, 8
-NEGATED = re.compile(
-    r"^\W*(?:(?:please|but|and|oh|actually|just)\W+)*(?:don['’]?t|do not|never|no need to)\b(?! forget)",
-    re.IGNORECASE,
-)
 
 
 class OwnOperations:

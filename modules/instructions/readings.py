@@ -25,6 +25,7 @@ _RENAMING = {"rename", "change", "name", "called", "says", "mark", "to", "should
 _NAMING = {"word", "CARD", "QUOTE", "COL", "digits", "tool", "other", "extra", "description", "order"}
 _NAMELESS = {"to", "in", "as", "mark", "the", "a", "it", "card", "column", "please", "for", "me", "move"}
 _BEYOND_CARDS = {"column", "extra", "other", "board", "all", "word", "description"}
+_PLAIN_COMMAND = {*"move archive rename the card one to please CARD COL QUOTE word digits".split()}
 _ARCHIVING = {"archive", "clear", "put", "finish", "away", "go", "off", "out"}
 
 
@@ -64,7 +65,7 @@ class _Reader:
         if clause.pieces[0].is_listed:
             yield from self._listed()
             return
-        if len(clause.pieces) == 1:
+        if len(clause.pieces) == 1 and not self._is_plain_command():
             yield Reading((("nothing", self.signs),), None)
         if any(each.is_listed for each in self.scene.pieces[clause.last : clause.last + 1]):
             return
@@ -75,13 +76,21 @@ class _Reader:
             return
         if clause.verb not in ("move", "archive", "rename") or self.own & _BEYOND_CARDS:
             yield self._reading("unsupported", Draft("unsupported", refusal=UNSUPPORTED))
-        yield from self._moves()
+        if clause.lead != "archive" or "to" in self.own:
+            yield from self._moves()
         yield from self._archives()
         if clause.verb != "move":  # An unknown card never turns a move into a create.
             yield from self._creates()
         yield from self._updates()
         yield from self._board_changes()
         yield from self._column_moves()
+
+    def _is_plain_command(self) -> bool:
+        """The whole message is like "move X to Done": it may be refused, but it is never chat."""
+        clause = self.clause
+        is_command = clause.lead in ("move", "archive", "rename") and len(self.scene.pieces) == 1
+        kinds = _PLAIN_COMMAND | ({"in"} if clause.kinds[-2:] == ["in", "COL"] else set())
+        return is_command and self.own <= kinds and bool(self.own & {"CARD", "COL", "card", "QUOTE"})
 
     def _reading(self, intent: str, draft: Draft, *evidence: tuple[str, Signs]) -> Reading:
         return Reading(
@@ -141,7 +150,8 @@ class _Reader:
             )
         if (self.own if "it" not in self.own else self.nearby) & _NAMING:
             yield Choice((("unknown card", self._no_card),), is_unknown=True)
-        yield Choice((("missing card", self._no_card),))
+        if not self.own & {"QUOTE", "digits"} or intent == "update":
+            yield Choice((("missing card", self._no_card),))
 
     def _narrowed(self, mention: Mention, taken: Span | None) -> Cards:
         if len(mention.cards) == 1:
@@ -227,7 +237,7 @@ class _Reader:
     def _creates(self) -> Iterator[Reading]:
         described = self.texts.description()
         columns = self._named_columns("create")
-        for title in self._texts("create"):
+        for title in () if self.texts.wants_many() else self._texts("create"):
             span = title.span
             description = {}
             if described and span and span.end <= described[0]:

@@ -148,6 +148,17 @@ class Texts:
         kinds = self._message.kinds[within.start : within.end]
         return "column" in kinds and "COL" not in kinds and bool({"in", "to"} & set(kinds))
 
+    def wants_many(self) -> bool:
+        """ "Create tasks for X" is never one card with that title."""
+        clause, message = self._clause, self._message
+        rest = message.kinds[clause.start : clause.pieces[0].sentence.end]
+        noun = next((kind for kind in rest if kind in ("card", "cards", "called", "QUOTE", ":")), None)
+        if noun != "cards" or clause.verb not in ("create", "create-noun", "suggest"):
+            return False
+        after = rest[rest.index("cards") + 1 :]
+        is_list = any(kind in (",", ";", "+", "/", "&", "and", "n", ":", "QUOTE") for kind in after)
+        return after[:1] in (["for"], ["about"]) and not is_list
+
     def topic(self) -> str:
         """What cards are wanted for, as the title of one card."""
         topic = _TOPIC.sub("", self._message.written(self._clause), count=1)
