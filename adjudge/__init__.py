@@ -8,6 +8,9 @@ from typing import TYPE_CHECKING, Any
 from adjudge.errors import AdjudgeError, InputError, ModelError, ProgramError, UndecidedError
 
 if TYPE_CHECKING:
+    from adjudge.backends.claude_cli import ClaudeCLIBackend
+    from adjudge.backends.protocol import LM, DSPyBackend
+    from adjudge.backends.pydantic_ai import PydanticAIBackend
     from adjudge.modules.choose import Choose
     from adjudge.modules.decide import Decide
     from adjudge.modules.decision import Decision
@@ -32,6 +35,9 @@ if TYPE_CHECKING:
 
 # Names are imported on first use, so that production never loads the code for compiling.
 _HOMES = {
+    "backends.claude_cli": ["ClaudeCLIBackend"],
+    "backends.protocol": ["LM", "DSPyBackend"],
+    "backends.pydantic_ai": ["PydanticAIBackend"],
     "modules.choose": ["Choose"],
     "modules.decide": ["Decide"],
     "modules.decision": ["Decision"],
@@ -56,8 +62,11 @@ _HOMES = {
 }
 
 __all__ = [
+    "LM",
     "AdjudgeError",
     "Choose",
+    "ClaudeCLIBackend",
+    "DSPyBackend",
     "Decide",
     "Decision",
     "Fill",
@@ -70,6 +79,7 @@ __all__ = [
     "Poller",
     "ProgramError",
     "Proposal",
+    "PydanticAIBackend",
     "Readiness",
     "Report",
     "Result",

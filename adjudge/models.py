@@ -16,25 +16,36 @@ _LOCAL_DEADLINE, _HOSTED_DEADLINE = 120.0, 30.0
 
 def resolve_lm(lm: Any, api_base: str | None = None) -> dspy.BaseLM | None:
     """`lm` is a DSPy LM, `local`, `local:REPO_OR_GGUF`, a DSPy model string, or `none`."""
+    if isinstance(setting := getattr(lm, "model_setting", None), ModelSetting) and not api_base:
+        return setting.current()
     if not isinstance(lm, str | dspy.BaseLM) or not lm:
-        raise InputError(f"lm must be a dspy.LM or a model's name, such as 'local', not {lm!r}")
+        raise InputError(f"lm must be a dspy.LM, a back end or a model's name, such as 'local', not {lm!r}")
     if api_base and (not isinstance(lm, str) or lm == NO_MODEL or lm.partition(":")[0] == "local"):
         raise InputError("api_base needs lm to be the name of a served model, such as 'openai/NAME'")
     if not isinstance(lm, str):
+        if isinstance(lm.engine, str):
+            _fetch_no_price_lists()
         return lm
     if lm == NO_MODEL:
         return None
     kind, _, name = lm.partition(":")
     if kind == "local":
         return _local_lm(name)
-    # Otherwise DSPy and litellm fetch price lists from GitHub on their first call.
-    os.environ.setdefault("LITELLM_LOCAL_MODEL_COST_MAP", "True")
-    os.environ.setdefault("LITELLM_LOCAL_ANTHROPIC_BETA_HEADERS", "True")
+    _fetch_no_price_lists()
     served: dict[str, Any] = {"api_base": api_base} if api_base else {}
     if api_base and lm.startswith("openai/"):
         # Compatible servers speak Chat Completions, and often want no key, though the client does.
         served.update(model_type="chat", api_key=os.environ.get("OPENAI_API_KEY") or "unused")
+    if api_base and lm.startswith("typesafe:"):
+        served.update(api_key=os.environ.get("TYPESAFE_API_KEY") or "unused")
     return dspy.LM(lm, cache=False, num_retries=0, **served)
+
+
+def _fetch_no_price_lists() -> None:
+    """Otherwise DSPy and litellm contact GitHub on their first call."""
+    for name in ("LITELLM_LOCAL_MODEL_COST_MAP", "LITELLM_LOCAL_ANTHROPIC_BETA_HEADERS"):
+        if not os.environ.get(name):
+            os.environ[name] = "True"
 
 
 @functools.cache
@@ -57,6 +68,10 @@ class ModelSetting:
     """A decision's `lm` argument. Optimizers copy decisions freely, and must not copy a model."""
 
     def __init__(self, lm: Any = None, api_base: str | None = None) -> None:
+        if isinstance(setting := getattr(lm, "model_setting", None), ModelSetting) and not api_base:
+            self._named: bool = setting._named
+            self._lm: dspy.BaseLM | None = setting._lm
+            return
         self._named = lm is not None or api_base is not None
         self._lm = resolve_lm("local" if lm is None else lm, api_base) if self._named else None
 

@@ -14,7 +14,10 @@ from adjudge.modules.checks import Rejected
 from adjudge.modules.outline import outline_value
 from adjudge.modules.question import Question
 from adjudge.modules.replies import find_object, without_thinking
-from adjudge.modules.text import quoted, shorten
+from adjudge.modules.text import plain, quoted, shorten
+from adjudge.providers.formats import response_format
+from adjudge.providers.routes import dialect_of
+from adjudge.providers.systemone import closed_request
 
 Feedback = list[tuple[str, str]]  # a rejected reply, and why
 
@@ -33,8 +36,11 @@ def _description(field: Any) -> str:
 class LeanAdapter(dspy.Adapter):
     """Serves one attempt at one question, and keeps what came back."""
 
-    def __init__(self, question: Question, feedback: Feedback, *, local: bool) -> None:
+    def __init__(
+        self, question: Question, feedback: Feedback, *, local: bool, with_schema: bool = True
+    ) -> None:
         super().__init__()
+        self.with_schema = with_schema
         self.question, self.feedback = question, feedback
         self._trim = question.trim if local else None
         self.response: Response | None = None
@@ -57,13 +63,29 @@ class LeanAdapter(dspy.Adapter):
         demos: Sequence[Mapping[str, Any]],
         inputs: Mapping[str, Any],
     ) -> tuple[type[dspy.Signature], Request]:
-        options = dict(lm_kwargs)
-        if lm.supports_response_schema:
-            wanted = {"name": "answer", "schema": self.question.schema, "strict": False}
-            options["response_format"] = {"type": "json_schema", "json_schema": wanted}
-        elif "response_format" in lm.supported_params:
-            options["response_format"] = {"type": "json_object"}
+        options, question, dialect = dict(lm_kwargs), self.question, dialect_of(lm)
+        if dialect == "systemone":
+            state = self._state(signature, demos, inputs)
+            return signature, closed_request(
+                lm, signature.instructions, state, question.schema, question.meanings
+            )
+        if self.with_schema and (wanted := response_format(lm, dialect, question.schema)):
+            options["response_format"] = wanted
         return signature, build_request(lm, self.format(signature, demos, inputs), options)
+
+    def _state(
+        self, signature: type[dspy.Signature], demos: Sequence[Mapping[str, Any]], inputs: Mapping[str, Any]
+    ) -> dict[str, Any]:
+        shown = [
+            name
+            for name in signature.fields
+            if not (self.question.meanings and name in self.question.setting)
+        ]
+        state, *examples = ({name: turn[name] for name in shown if name in turn} for turn in [inputs, *demos])
+        if self.question.meanings:  # An example of other options would say nothing without them.
+            examples = [each for each in examples if each.get("choice") in self.question.meanings]
+        extras = {"examples": examples, "rejected answers": [list(each) for each in self.feedback]}
+        return plain({**state, **{name: items for name, items in extras.items() if items}})  # type: ignore[no-any-return]
 
     def format(
         self, signature: type[dspy.Signature], demos: Sequence[Mapping[str, Any]], inputs: Mapping[str, Any]

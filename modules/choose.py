@@ -20,6 +20,7 @@ from adjudge.modules.types import TypeSet, TypeSpec
 from adjudge.signatures.choose import STARTER_DEMOS, ChooseType
 
 NONE_LABEL = "(none)"
+_NONE_MEANS = "No other option fits."
 _LISTED_WHOLE = 24
 _SHORTLIST = 12
 _VOTING_ROWS = 40
@@ -43,7 +44,7 @@ class ChoiceCase(Case):
     def options(self, names: Sequence[str], with_none: bool, described: bool = True) -> str:
         lines = [self.types[name].heading if described else name for name in names]
         if with_none:
-            lines.append(f"{self.none_name}: No other option fits.")
+            lines.append(f"{self.none_name}: {_NONE_MEANS}")
         return "\n".join(f"- {line}" for line in lines)
 
 
@@ -156,6 +157,7 @@ class Choose(TypedDecision[Any]):
             # With no demo of these options, a small model chooses far better if it reads them last.
             setting_last=all(demo["options"] != options for demo in demos),
             read_text=lambda text: {"choice": text},
+            meanings={**{name: case.types[name].description for name in names}, case.none_name: _NONE_MEANS},
         )
 
     def with_types(self, row: Mapping[str, Any], case: ChoiceCase) -> Mapping[str, Any]:

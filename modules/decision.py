@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import copy
 import inspect
 import os
 from collections.abc import Callable, Iterable, Mapping, Sequence
@@ -49,7 +50,7 @@ class Decision(dspy.Module, Generic[T]):
         rules: Sequence[Rule] = (),
         checks: Sequence[Check] = (),
         fallback: Any = NO_ANSWER,
-        lm: dspy.BaseLM | str | None = None,
+        lm: Any = None,
         api_base: str | None = None,
         deadline: float | None = None,
         max_calls: int | None = None,
@@ -73,7 +74,7 @@ class Decision(dspy.Module, Generic[T]):
     def configure(
         self,
         *,
-        lm: dspy.BaseLM | str | None = None,
+        lm: Any = None,
         api_base: str | None = None,
         deadline: float | None = None,
         max_calls: int | None = None,
@@ -105,6 +106,11 @@ class Decision(dspy.Module, Generic[T]):
     def run_many(self, rows: Iterable[Mapping[str, Any]]) -> list[Result[T]]:
         """A result for each row, in order. With a learned stage, faster than a call for each."""
         return [result() for _, result in in_batches(self, rows, self.inputs_of)]
+
+    def with_fallback(self, fallback: Any) -> Decision[T]:
+        changed = copy.copy(self)
+        changed.hooks = _Hooks(self.hooks.rules, self.hooks.checks, fallback)
+        return changed
 
     def current_lm(self) -> dspy.BaseLM | None:
         return self.predict.lm or self.model.current()

@@ -6,6 +6,7 @@ import asyncio
 import contextvars
 import logging
 import math
+import re
 import time
 from collections import defaultdict
 from collections.abc import Callable, Iterator
@@ -13,6 +14,7 @@ from contextlib import contextmanager
 from typing import Any, TypeVar
 
 import dspy
+from dspy.lm15 import Response
 
 from adjudge.deadline import Deadline, current_deadline
 from adjudge.errors import ModelError
@@ -22,10 +24,17 @@ from adjudge.modules.checks import Rejected
 from adjudge.modules.question import Asking, Question
 from adjudge.modules.steps import Step, Steps
 from adjudge.modules.text import one_line, quoted, shorten
+from adjudge.providers.breaker import Breaker, breaker_for
+from adjudge.providers.routes import cost_of, is_cold, probabilities_in, retry_after, warm_up
+from adjudge.providers.secrets import redact
+from adjudge.providers.systemone import under_our_adapter
 
 T = TypeVar("T")
 logger = logging.getLogger("adjudge")
 _FIRST_BACKOFF_SECONDS = 0.25
+_NEVER_SENT = (dspy.LMConfigurationError, dspy.LMUnsupportedFeatureError, ImportError)
+_NEEDS_A_PERSON = (dspy.LMAuthError, dspy.LMBillingError, dspy.LMConfigurationError, ImportError)
+_SCHEMA_WORDS = re.compile(r"schema|response_format|output_config|grammar|structured output", re.IGNORECASE)
 
 # DSPy warns on the terminal of a truncated reply. Within a decision, that is in the result instead.
 logging.getLogger("dspy.clients.lm").addFilter(lambda record: current_deadline.get() is None)
@@ -50,15 +59,12 @@ class ModelStage:
         self.started = time.monotonic()
         self.calls = 0
         self.rejections: list[Rejected] = []
+        self.spent: dict[str, Any] = {"input_tokens": 0, "output_tokens": 0, "cost": 0.0}
 
     @property
     def probabilities(self) -> dict[str, float]:
         """Token probabilities of the last choice, from an engine that has them."""
-        found = [
-            (adapter.response.provider_data or {}).get("choice_probabilities")
-            for adapter, _ in self._accepted
-            if adapter.response
-        ]
+        found = [probabilities_in(adapter.response) for adapter, _ in self._accepted if adapter.response]
         return next((dict(each) for each in reversed(found) if each), {})
 
     def answer(self, ask: Callable[[], Asking[T]], check: Callable[[T], None]) -> Steps[T]:
@@ -87,15 +93,22 @@ class ModelStage:
         lm = question.predictor.lm or self._lm()
         if lm is None:
             raise GaveUp(None)
-        deadline = yield from self._start(lm)
+        deadline, breaker = (yield from self._start(lm)), breaker_for(lm)
+        if refusal := breaker.refusal(deadline.seconds):
+            raise GaveUp(refusal, model_failed=True)
         feedback = self._feedback[id(question.predictor), quoted(question.inputs)]
+        with_schema = not breaker.refuses_schemas
         while True:
             if self.calls >= self._max_calls:
                 last = f"; the last failed check was {self.rejections[-1]}" if self.rejections else ""
-                raise GaveUp(shorten(f"no accepted answer in {self.calls} model calls{last}", 600))
-            adapter = LeanAdapter(question, feedback, local=is_local(lm))
+                raise GaveUp(
+                    shorten(redact(f"no accepted answer in {self.calls} model calls{last}", lm), 600)
+                )
+            adapter = LeanAdapter(question, feedback, local=is_local(lm), with_schema=with_schema)
             trace: list[Any] = []
             try:
+                if is_cold(lm):
+                    yield Step(lambda: warm_up(lm), deadline=deadline)
                 deadline.check()
                 self.calls += 1
                 yield _call(lm, adapter, trace, deadline)
@@ -104,11 +117,24 @@ class ModelStage:
                 if rejection.name == "complete" and is_local(lm):  # It would only run on again, for minutes.
                     raise GaveUp("the local model's reply ran on, and was cut off") from None
                 feedback.append((adapter.reply, rejection.message))
-            except (dspy.LMError, TimeoutError, OSError) as error:
-                yield self._wait_to_retry(lm, error, deadline)
+            except (dspy.LMError, TimeoutError, OSError, ImportError) as error:
+                if with_schema and _is_about_the_schema(error) and self.calls < self._max_calls:
+                    with_schema = False
+                else:
+                    yield self._wait_to_retry(lm, error, deadline, breaker)
             else:
                 self._accepted.append((adapter, trace))
                 return adapter.answer
+            finally:
+                if adapter.response:
+                    self._count(lm, adapter.response)
+                    breaker.succeeded()
+                    breaker.refuses_schemas = not with_schema
+
+    def _count(self, lm: dspy.BaseLM, response: Response) -> None:
+        amounts = response.usage.input_tokens, response.usage.output_tokens, cost_of(lm, response)
+        for (name, before), amount in zip(self.spent.items(), amounts, strict=True):
+            self.spent[name] = None if before is None or amount is None else before + amount
 
     def off_the_clock(self, load: Callable[[], Any]) -> Steps[None]:
         """Downloading and loading a model are not deciding."""
@@ -128,14 +154,26 @@ class ModelStage:
             self._deadline = Deadline(self._seconds or default_deadline(lm), self.started)
         return self._deadline
 
-    def _wait_to_retry(self, lm: dspy.BaseLM, error: Exception, deadline: Deadline) -> Step:
-        if not deadline.remaining:
-            raise GaveUp(f"the deadline of {deadline.seconds:g} s passed", model_failed=True)
-        pause = getattr(error, "retry_after", None) or _FIRST_BACKOFF_SECONDS * 2 ** (self.calls - 1)
-        if dspy.is_retryable_lm_error(error) and self.calls < self._max_calls and pause < deadline.remaining:
+    def _wait_to_retry(self, lm: dspy.BaseLM, error: Exception, deadline: Deadline, breaker: Breaker) -> Step:
+        if isinstance(error, _NEVER_SENT):
+            self.calls = max(0, self.calls - 1)
+        asked = retry_after(error)
+        pause = asked or _FIRST_BACKOFF_SECONDS * 2 ** (self.calls - 1)
+        is_passing = dspy.is_retryable_lm_error(error)
+        if is_passing and self.calls < self._max_calls and pause < deadline.remaining:
             return Step(lambda: time.sleep(pause), lambda: asyncio.sleep(pause))
-        reason = shorten(one_line(f"{type(error).__name__}: {error}"), 600)
-        raise GaveUp(reason, model_failed=not isinstance(error, dspy.ContextWindowExceededError))
+        if not deadline.remaining:
+            breaker.failed(reason := f"the deadline of {deadline.seconds:g} s passed", deadline.seconds, None)
+            raise GaveUp(reason, model_failed=True)
+        reason = shorten(redact(one_line(f"{type(error).__name__}: {error}"), lm), 600)
+        if isinstance(error, _NEEDS_A_PERSON):
+            logger.error("adjudge cannot use %s, and falls back until this is fixed. %s", lm.model, reason)
+        if is_passing or isinstance(error, _NEEDS_A_PERSON):
+            breaker.failed(reason, None, asked)
+        else:
+            breaker.succeeded()  # It is up, and turned down this one request.
+        is_this_input = isinstance(error, dspy.ContextWindowExceededError) or "blocked" in reason.lower()
+        raise GaveUp(reason, model_failed=not is_this_input)
 
     def _trace_accepted(self) -> None:
         """Optimizers make demos from the trace, so it gets no rejected attempt.
@@ -147,6 +185,10 @@ class ModelStage:
             trace.extend(step for _, steps in self._accepted for step in steps)
 
 
+def _is_about_the_schema(error: Exception) -> bool:
+    return isinstance(error, dspy.LMInvalidRequestError) and bool(_SCHEMA_WORDS.search(str(error)))
+
+
 def _call(lm: dspy.BaseLM, adapter: LeanAdapter, trace: list[Any], deadline: Deadline) -> Step:
     question = adapter.question
     has_async_engine = isinstance(lm.engine, str) or lm.async_engine is not None
@@ -154,7 +196,7 @@ def _call(lm: dspy.BaseLM, adapter: LeanAdapter, trace: list[Any], deadline: Dea
     limits: dict[str, Any] = {"num_retries": 0}
     if isinstance(lm.engine, str) and not lm.kwargs.get("timeout"):
         limits["timeout"] = math.ceil(deadline.seconds) + 1
-    arguments = {**question.inputs, "demos": question.demos, "lm": lm.copy(**limits)}
+    arguments = {**question.inputs, "demos": question.demos, "lm": under_our_adapter(lm.copy(**limits))}
 
     def run() -> None:
         with _scope(adapter, trace, deadline):

@@ -49,14 +49,16 @@ def decide(
         result._plain_value = decision.to_plain(case, result.value)
     result["failed_checks"] = [*opinion.failed_checks, *(rejection.name for rejection in stage.rejections)]
     result["lm_calls"] = stage.calls
+    for name, amount in stage.spent.items():
+        result[name] = amount
     result["seconds"] = time.monotonic() - stage.started
     return result
 
 
 def _consult(decision: Decision[T], case: Any, stage: ModelStage) -> Steps[Opinion]:
-    if (learned := decision.compiled.learned) is None:
+    if (learned := decision.compiled.learned) is None and len(case.text) <= _QUICK_CHARACTERS:
         return decision.opinion(case)
-    if not learned.loaded:
+    if learned and not learned.loaded:
         yield from stage.off_the_clock(learned.load)
     limit = decision.deadline if len(case.text) > _QUICK_CHARACTERS else None
     try:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Generator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, TypeVar
 
 import dspy
@@ -28,6 +28,8 @@ class Question:
     """Understands a reply that holds no JSON."""
     trim: Callable[[dict[str, Any]], dict[str, Any]] | None = None
     """Applied to the local model's replies alone, before `read`."""
+    meanings: Mapping[str, str] = field(default_factory=dict)
+    """What each option means, for a decision model, which is told apart from the inputs."""
 
 
 Asking = Generator[Question, Any, T]

@@ -19,6 +19,10 @@ class Result(dspy.Prediction, Generic[T]):
     confidence: float | None
     failed_checks: list[str]
     lm_calls: int
+    input_tokens: int | None
+    output_tokens: int | None
+    cost: float | None
+    """In US dollars. Like the token counts, it is None if the provider does not say."""
     seconds: float
     error: str | None
 
@@ -30,6 +34,9 @@ class Result(dspy.Prediction, Generic[T]):
             "confidence": None,
             "failed_checks": [],
             "lm_calls": 0,
+            "input_tokens": 0,
+            "output_tokens": 0,
+            "cost": 0.0,
             "seconds": 0.0,
             "error": None,
         }

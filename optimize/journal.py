@@ -16,6 +16,8 @@ from tqdm.auto import tqdm
 from adjudge.files import cache_folder
 from adjudge.models import is_local
 from adjudge.modules.text import quoted
+from adjudge.providers.routes import address_of, probabilities_in
+from adjudge.providers.secrets import redact
 
 _LOCAL_FREE_TEXT_TOKENS = 250  # A small model asked for an instruction otherwise writes for minutes.
 
@@ -45,7 +47,7 @@ class Journal:
         self._bar = tqdm(total=budget, desc="Compiling", unit="call", disable=not progress, leave=False)
         self.limit = budget
         self.spent = self.replayed = 0
-        self.failing: dict[str, Exception] = {}
+        self.failing: dict[str, str] = {}
         """The error of each model whose last call failed."""
 
     def lm(self, inner: dspy.BaseLM) -> dspy.BaseLM:
@@ -69,7 +71,8 @@ class Journal:
             try:
                 response = inner(request, cache=False)
             except Exception as error:
-                self.failing[inner.model] = error
+                if not isinstance(error, dspy.ContextWindowExceededError):
+                    self.failing[inner.model] = redact(str(error), inner)
                 raise
             self.failing.pop(inner.model, None)
             self._keep(key, response)
@@ -85,7 +88,7 @@ class Journal:
         )
 
     def _key(self, inner: dspy.BaseLM, request: Request) -> str:
-        key = hashlib.sha256(repr((inner.kwargs.get("api_base"), request)).encode()).hexdigest()
+        key = hashlib.sha256(repr((address_of(inner), request)).encode()).hexdigest()
         if not request.config.temperature:
             return key
         with self._lock:  # Sampling the same prompt again is a new call.
@@ -94,7 +97,7 @@ class Journal:
 
     def _keep(self, key: str, response: Response) -> None:
         parts = [part for part in response.message.parts if part.type in ("text", "data")]
-        probabilities = (response.provider_data or {}).get("choice_probabilities")
+        probabilities = probabilities_in(response)
         entry = {
             "key": key,
             "text": "".join(part.text if part.type == "text" else quoted(part.value) for part in parts),
@@ -119,29 +122,29 @@ def _generation_options(lm: dspy.BaseLM) -> dict[str, Any]:
 
 class _JournalledEngine:
     def __init__(self, journal: Journal, inner: dspy.BaseLM) -> None:
-        self._journal, self._inner = journal, inner
+        self._journal, self.inner = journal, inner
 
     def __deepcopy__(self, memo: dict[int, Any]) -> _JournalledEngine:
         return self
 
     @property
     def supported_params(self) -> set[str]:
-        return set(self._inner.supported_params)
+        return set(self.inner.supported_params)
 
     @property
     def supports_response_schema(self) -> bool:
-        return bool(self._inner.supports_response_schema)
+        return bool(self.inner.supports_response_schema)
 
     @property
     def loaded(self) -> bool:
-        return bool(getattr(self._inner.engine, "loaded", True))
+        return bool(getattr(self.inner.engine, "loaded", True))
 
     def load(self) -> None:
-        self._inner.engine.load()
+        self.inner.engine.load()
 
     def complete(self, request: Request) -> Response:
         config = request.config
-        if is_local(self._inner) and config.temperature:
+        if is_local(self.inner) and config.temperature:
             seed = self._journal.spent if config.seed is None else config.seed
             request = replace(request, config=replace(config, seed=seed, max_tokens=_LOCAL_FREE_TEXT_TOKENS))
-        return self._journal.complete(self._inner, request)
+        return self._journal.complete(self.inner, request)

@@ -90,8 +90,7 @@ def optimize_prompts(
 def _raise_if_failing(journal: Journal) -> None:
     """Optimizers take a dead teacher's errors for wrong answers, and finish as if all were well."""
     for model, error in journal.failing.items():
-        if not isinstance(error, dspy.ContextWindowExceededError):
-            raise ModelError(f"{model} failed while optimizing: {error}") from error
+        raise ModelError(f"{model} failed while optimizing: {error}") from None
 
 
 def _score(programs: list[Decision[Any]], rows: Sequence[Row]) -> list[list[Judgement]]:

@@ -95,6 +95,17 @@ BOARD_DEMOS = [
 ]
 SUGGESTING_DEMOS = [
     {
+        "message": "brainstorm cards about the office move",
+        **_answer(
+            "create_card",
+            {"title": "Get quotes from three movers"},
+            {"title": "Draw up the seating plan"},
+            {"title": "Label and pack the equipment"},
+            {"title": "Tell suppliers the new address"},
+            {"title": "Test the network at the new site"},
+        ),
+    },
+    {
         "message": "could you come up with some tasks for our first craft fair?",
         **_answer(
             "create_card",
@@ -103,7 +114,7 @@ SUGGESTING_DEMOS = [
             {"title": "Get a card reader"},
             {"title": "Arrange transport for the day"},
         ),
-    }
+    },
 ]
 OWN_DEMOS = [
     {

@@ -2,9 +2,14 @@ import json
 import os
 import subprocess
 import sys
+from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 from hypothesis import settings
+from provider import Provider
+
+from adjudge.providers.breaker import _by_endpoint
 
 settings.register_profile("quick", derandomize=True, max_examples=150, deadline=None, database=None)
 settings.load_profile("quick")
@@ -46,3 +51,27 @@ def python(tmp_path):
         return done
 
     return run
+
+
+@pytest.fixture
+def provider(monkeypatch):
+    monkeypatch.delenv("OPENAI_API_KEY", raising=False)
+    monkeypatch.setenv("NO_PROXY", "127.0.0.1")
+    _by_endpoint.cache_clear()  # A port can come round again.
+    server = Provider()
+    yield server
+    server.close()
+
+
+@pytest.fixture
+def claude(tmp_path):
+    """The path of a stand-in for the claude program, and its script."""
+    path = tmp_path / "stand in; claude"
+    path.write_text(f"#!{sys.executable} -S\n{(Path(__file__).parent / 'stand_in_claude.py').read_text()}")
+    path.chmod(0o755)
+    (tmp_path / "calls").touch()
+    return SimpleNamespace(
+        path=path,
+        reply=lambda *script: (tmp_path / "script").write_text(json.dumps(script)),
+        calls=lambda: [json.loads(line) for line in (tmp_path / "calls").read_text().splitlines()],
+    )

@@ -31,7 +31,7 @@ def test_examples_run(page, tmp_path, monkeypatch):
     with dspy.context(lm=ScriptedLM(any_valid_reply)):
         for block in re.findall(r"```python\n(.*?)```", page.read_text(), re.DOTALL):
             exec(block, names)
-            assert "result" not in names or names["result"].source in ("learned", "model")
+            assert "result" not in names or names["result"].source in ("learned", "model", "rule")
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: str(page.relative_to(ROOT)))

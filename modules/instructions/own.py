@@ -17,6 +17,7 @@ from adjudge.modules.instructions.message import Message
 from adjudge.modules.instructions.readings import UNSUPPORTED
 from adjudge.modules.instructions.spelling import stem
 from adjudge.modules.names import match_name
+from adjudge.modules.schemas import branches
 from adjudge.modules.text import words
 from adjudge.modules.types import TypeSet
 from adjudge.signatures.instructions import Operation
@@ -47,6 +48,10 @@ class OwnOperations:
             return Draft(operation.type, refusal=UNSUPPORTED, said=said)
         form = self.form(name)
         fields = form.clean(operation.fields)
+        for key, field in form.schema.get("properties", {}).items():
+            may_be_null = any(branch.get("type") == "null" for branch in branches(field, form.schema))
+            if key in fields and fields[key] is None and not may_be_null:
+                del fields[key]
         if missing := tuple(key for key in form.schema.get("required", ()) if fields.get(key, "") == ""):
             return Draft(name, fields, missing, said=said)
         form.build(fields)

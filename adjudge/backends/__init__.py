@@ -1,0 +1,1 @@
+"""One protocol for choosing and filling types, over DSPy, pydantic-ai and the claude program."""

@@ -1,0 +1,1 @@
+"""What differs between model providers, and what guards against their failures."""
