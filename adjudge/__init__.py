@@ -5,7 +5,7 @@ from __future__ import annotations
 import importlib
 from typing import TYPE_CHECKING, Any
 
-from adjudge.errors import AdjudgeError, InputError, ModelError, ProgramError, UndecidedError
+from adjudge.errors import AdjudgeError, DataWarning, InputError, ModelError, ProgramError, UndecidedError
 
 if TYPE_CHECKING:
     from adjudge.backends.claude_cli import ClaudeCLIBackend
@@ -27,7 +27,7 @@ if TYPE_CHECKING:
     from adjudge.optimize.compiling import acompile, compile
     from adjudge.optimize.evaluation import aevaluate, evaluate
     from adjudge.optimize.learned.optimizer import LearnedOptimizer
-    from adjudge.optimize.report import Report
+    from adjudge.optimize.reporting.report import Report
     from adjudge.signatures.finished import Status
     from adjudge.signatures.instructions import Operation, Proposal
     from adjudge.signatures.readiness import Verdict
@@ -58,7 +58,7 @@ _HOMES = {
     "optimize.compiling": ["acompile", "compile"],
     "optimize.evaluation": ["aevaluate", "evaluate"],
     "optimize.learned.optimizer": ["LearnedOptimizer"],
-    "optimize.report": ["Report"],
+    "optimize.reporting.report": ["Report"],
 }
 
 __all__ = [
@@ -67,6 +67,7 @@ __all__ = [
     "Choose",
     "ClaudeCLIBackend",
     "DSPyBackend",
+    "DataWarning",
     "Decide",
     "Decision",
     "Fill",

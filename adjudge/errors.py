@@ -33,6 +33,10 @@ class UndecidedError(AdjudgeError):
         self.result = result
 
 
+class DataWarning(UserWarning):
+    """Rows can be used, and may not be what was meant."""
+
+
 def require_extra(extra: str, purpose: str, *modules: str) -> None:
     """Fail before any work is done if an optional dependency is missing."""
     missing = [name for name in modules if importlib.util.find_spec(name) is None]

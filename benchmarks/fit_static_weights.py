@@ -21,8 +21,9 @@ STATIC_WEIGHTS = {
 }
 """
 
-rows = [row.data for row in all_rows(ROOT / "data/instructions/train.jsonl")]
-lessons = lessons_from(adjudge.Instructions(shipped=False), rows, keep=lambda sign: sign[0] != "=")
+program = adjudge.Instructions(shipped=False)
+rows = [row.data for row in all_rows(program, ROOT / "data/instructions/train.jsonl")]
+lessons = lessons_from(program, rows, keep=lambda sign: sign[0] != "=")
 text = HEADER
 for name, table in lessons.fit(range(len(rows)), {}, sparsity=2.2).items():
     lines = [""]

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from itertools import zip_longest
@@ -14,9 +15,9 @@ from adjudge.modules.compiled import Row
 from adjudge.modules.names import match_name
 from adjudge.modules.opinion import Shape
 from adjudge.modules.question import Asking, Question
-from adjudge.modules.text import quoted, shorten, words
+from adjudge.modules.text import one_line, quoted, shorten, words
 from adjudge.modules.typed import TypedDecision
-from adjudge.modules.types import TypeSet, TypeSpec
+from adjudge.modules.types import TypeSet, TypeSpec, label_key
 from adjudge.signatures.choose import STARTER_DEMOS, ChooseType
 
 NONE_LABEL = "(none)"
@@ -71,6 +72,8 @@ class Choose(TypedDecision[Any]):
     def adapt_to(self, rows: Sequence[Row]) -> None:
         if self.allow_none is None and any(row.get("expected", "") is None for row in rows):
             self.allow_none = True
+        if self.types is None and self.name == "choose" and not any(row.get("types") for row in rows):
+            self.types = _types_from_labels([row.get("expected") for row in rows])
 
     def prepare(self, inputs: dict[str, Any]) -> ChoiceCase:
         allow_none = inputs.get("allow_none")
@@ -100,7 +103,10 @@ class Choose(TypedDecision[Any]):
         return None if value is None else case.types.find(value).name
 
     def read_expected(self, case: ChoiceCase, expected: Any) -> Any:
-        return Choose.to_plain(self, case, expected)
+        return None if expected is None else case.types.find(expected, loosely=True).name
+
+    def label_to_store(self, row: Row) -> Any:
+        return self.labelled(row)[1] if self.name == "choose" else super().label_to_store(row)
 
     def label_of(self, case: ChoiceCase, value: Any) -> str:
         return self.type_name(value) or NONE_LABEL
@@ -181,6 +187,13 @@ class Choose(TypedDecision[Any]):
             names = sorted({*names[:2], *([name] if name else [])})
         own_options = own.options(names, own.allow_none or name is None)
         return {"options": own_options, "context": demo["context"], "choice": name or own.none_name}
+
+
+def _types_from_labels(labels: Sequence[Any]) -> TypeSet | None:
+    """Labels that differ only in case or spaces are one type, spelt the commonest way."""
+    spellings = Counter(one_line(label) for label in labels if isinstance(label, str) and label.strip())
+    names = {label_key(label): label for label, _ in reversed(spellings.most_common())}
+    return TypeSet([names[key] for key in sorted(names)]) if names else None
 
 
 def _read_choice(reply: dict[str, Any], case: ChoiceCase, with_none: bool) -> str | None:

@@ -69,6 +69,8 @@ class Compiled(Parameter):
         self.bank = ExampleBank()
         self.calibration: dict[str, Any] | None = None
         self.record: dict[str, Any] = {}
+        self.seen = ""
+        """A short hash of each input that it was compiled from, so that an evaluation can warn of them."""
         self.learned: LearnedStage | None = None
         self.weighing: dict[str, Any] | None = None
         """What readiness and instructions learn with no encoder."""
@@ -102,12 +104,13 @@ class Compiled(Parameter):
             "nearest": self.bank.count,
             "calibration": self.calibration,
             "record": self.record,
+            "seen": self.seen,
         }
 
     def load_state(self, state: dict[str, Any]) -> None:
         self.bank = ExampleBank(state["examples"], state["nearest"])
         self.calibration, self.record = state["calibration"], state["record"]
-        self.learned, self.weighing = None, state["weighing"]
+        self.learned, self.weighing, self.seen = None, state["weighing"], state["seen"]
         if state["learned"]:
             from adjudge.modules.learned.stage import LearnedStage
 

@@ -149,7 +149,10 @@ class Decision(dspy.Module, Generic[T]):
         case = self.case_of(self.inputs_of(row))
         outputs = {name: row[name] for name in self.predict.signature.output_fields if name in row}
         if "expected" not in row and not outputs:
-            raise InputError("the row has no `expected`")
+            raise InputError(
+                "the row has no label. It goes in `expected` or `label`, or in a column that you name with "
+                "--column label=NAME. In a table, (none) stands for none of the types."
+            )
         lone = len(self.predict.signature.output_fields) == 1
         given = row["expected"] if "expected" in row else next(iter(outputs.values())) if lone else outputs
         return case, self.read_expected(case, given)

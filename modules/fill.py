@@ -42,9 +42,9 @@ class Fill(TypedDecision[Any]):
         if not isinstance(inputs.get("instruction"), str | None):
             raise InputError("instruction must be text")
         text = self.text_of_row(inputs)
-        return FillCase(inputs, text, Form(self._target(inputs), inputs["context"]))
+        return FillCase(inputs, text, Form(self.target(inputs), inputs["context"]))
 
-    def _target(self, inputs: Mapping[str, Any]) -> TypeSpec:
+    def target(self, inputs: Mapping[str, Any]) -> TypeSpec:
         target = inputs.get("type")
         if isinstance(target, type):
             own = [spec for spec in (self.types or {}).values() if spec.cls is target]
@@ -58,13 +58,13 @@ class Fill(TypedDecision[Any]):
 
     def plain_row(self, row: Row) -> Row:
         if "expected" in row:
-            spec = self._target(row)
+            spec = self.target(row)
             is_programs_own = self.types is not None and self.types.get(spec.name) is spec
             row = {**row, "type": spec.name, "types": None if is_programs_own else {spec.name: spec}}
         return super().plain_row({key: value for key, value in row.items() if key != "types" or value})
 
     def group_of(self, row: Row) -> str:
-        return self._target(row).name
+        return self.target(row).name
 
     def ask(self, case: FillCase) -> Asking[Any]:
         return (yield from ask_fields(self.predict, case.form, case.inputs, self._demos(case)))

@@ -21,7 +21,7 @@ from adjudge.modules.compiled import Compiled
 from adjudge.modules.decision import Decision
 from adjudge.modules.differences import describe_signature, differences, type_differences
 from adjudge.modules.program_folder import MANIFEST, read_folder
-from adjudge.modules.saving import EXAMPLES, HEADS, WEIGHTS
+from adjudge.modules.saving import EXAMPLES, HEADS, SEEN, WEIGHTS
 from adjudge.modules.typed import TypedDecision
 from adjudge.modules.types import TypeSet
 from adjudge.signatures.versions import VERSIONS
@@ -139,6 +139,7 @@ def _take_state(
         {
             **manifest,
             "weighing": weighing,
+            "seen": files.get(SEEN, b"").decode(),
             "examples": examples,
             "heads": manifest["learned"] and files[HEADS],
         }

@@ -18,13 +18,13 @@ from adjudge.signatures.versions import VERSIONS
 if TYPE_CHECKING:
     from adjudge.modules.decision import Decision
 
-EXAMPLES, HEADS, WEIGHTS = "examples.json", "heads.npz", "weights.json"
+EXAMPLES, HEADS, WEIGHTS, SEEN = "examples.json", "heads.npz", "weights.json", "seen.txt"
 
 
 def save_program(decision: Decision[Any], folder: str | os.PathLike[str]) -> None:
     state = decision.compiled.dump_state(json_mode=False)
     examples, heads = state.pop("examples"), state.pop("heads")
-    weighing = state.pop("weighing")
+    weighing, seen = state.pop("weighing"), state.pop("seen")
     lines = ",\n".join(json.dumps(row, ensure_ascii=False) for row in examples)
     manifest = {
         "decision": decision.name,
@@ -45,7 +45,7 @@ def save_program(decision: Decision[Any], folder: str | os.PathLike[str]) -> Non
         },
         **state,
     }
-    files = {EXAMPLES: f"[\n{lines}\n]\n".encode() if examples else b"", HEADS: heads}
+    files = {EXAMPLES: f"[\n{lines}\n]\n".encode() if examples else b"", HEADS: heads, SEEN: seen.encode()}
     files[WEIGHTS] = json.dumps(weighing, separators=(",", ":")).encode() if weighing else b""
     write_folder(Path(folder), manifest, {name: content for name, content in files.items() if content})
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import functools
 import inspect
+import unicodedata
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any
@@ -63,6 +64,10 @@ class TypeSpec:
 
     def described_as(self, schema: Schema | None) -> TypeSpec:
         return TypeSpec(self.name, schema or self.schema, self.cls)
+
+
+def label_key(label: str) -> str:
+    return one_line(unicodedata.normalize("NFKC", label)).casefold()
 
 
 def read_type(item: Any, name: str | None = None) -> TypeSpec:
@@ -131,9 +136,12 @@ class TypeSet(Mapping[str, TypeSpec]):
     def _schemas(self) -> dict[str, Schema]:
         return {name: spec.schema for name, spec in self._specs.items()}
 
-    def find(self, item: Any) -> TypeSpec:
-        """The member that is this class or has this name."""
+    def find(self, item: Any, *, loosely: bool = False) -> TypeSpec:
+        """The member that is this class or has this name. `loosely` forgives case and spaces."""
         name = item
+        if loosely and isinstance(item, str) and item not in self._specs:
+            alike = [each for each in self._specs if label_key(each) == label_key(item)]
+            name = alike[0] if len(alike) == 1 else item
         if isinstance(item, type):
             name = next((spec.name for spec in self._specs.values() if spec.cls is item), item.__name__)
         if not isinstance(name, str) or name not in self._specs:

@@ -19,6 +19,7 @@ from adjudge.modules.decision import Decision
 from adjudge.modules.instructions.decision import Instructions
 from adjudge.modules.readiness.decision import Readiness
 from adjudge.optimize import dataset
+from adjudge.optimize.audit import audit, digest
 from adjudge.optimize.evaluation import uncompiled
 from adjudge.optimize.journal import Journal
 from adjudge.optimize.learned.doubts import fit_doubts
@@ -38,6 +39,7 @@ def compile(
     data: Any,
     *,
     dev: Any = None,
+    columns: Mapping[str, str] | None = None,
     optimizer: str = "nearest",
     teacher: dspy.BaseLM | str | None = None,
     demos: int | None = None,
@@ -54,6 +56,7 @@ def compile(
     `data` is a file, a folder with `train.jsonl`, or rows in memory. The result is scored on `dev`,
     or the folder's `dev.jsonl`, or rows held out of `data`. `budget` caps the calls to the
     decision's model and to `teacher`, which writes demos and instructions in its place.
+    `columns` names a table's own, as in `{"text": "Ticket body", "label": "Team"}`.
     `max_error`, `max_error_for` and `encoder` are the `LearnedOptimizer`'s.
     """
     method = _optimizer(optimizer, teacher, demos, budget)
@@ -61,7 +64,7 @@ def compile(
     learner = LearnedOptimizer(
         max_error=max_error, max_error_for=max_error_for, encoder=encoder, seed=seed, progress=progress
     )
-    program, every_row, every_dev_row = _start(decision, data, dev)
+    program, every_row, every_dev_row = _start(decision, data, dev, columns)
     rows, dev_rows = (dataset.left_by_rules(program, split) for split in (every_row, every_dev_row))
     if not rows:
         raise InputError("the rules answer every row, so there is nothing to compile")
@@ -133,18 +136,24 @@ def _optimizer(name: str, teacher: Any, demos: int | None, budget: int | None) -
     return OPTIMIZERS[name]
 
 
-def _start(decision: Decision[Any], data: Any, dev: Any) -> tuple[Decision[Any], list[Row], list[Row]]:
+def _start(
+    decision: Decision[Any], data: Any, dev: Any, columns: Mapping[str, str] | None
+) -> tuple[Decision[Any], list[Row], list[Row]]:
     """An uncompiled copy, since earlier demos may hold the rows that are about to be held out."""
     program = dataset.working_copy(decision, data)
     if program.record:
         program = uncompiled(program)
     dev = dataset.dev_split(data) if dev is None else dev
     splits = (
-        dataset.all_rows(dataset.needed_split(data, "train")),
-        [] if dev is None else dataset.all_rows(dev),
+        dataset.all_rows(program, dataset.needed_split(data, "train"), columns),
+        [] if dev is None else dataset.all_rows(program, dev, columns),
     )
     program.adapt_to([row.data for split in splits for row in split])
-    return program, dataset.training_rows(program, splits[0]), dataset.training_rows(program, splits[1])
+    rows, dev_rows = (dataset.training_rows(program, split) for split in splits)
+    audit(program, splits[0])
+    audit(program, splits[1], {digest(program, row) for row in rows})
+    program.compiled.seen = "\n".join(sorted({digest(program, row) for row in [*rows, *dev_rows]}))
+    return program, rows, dev_rows
 
 
 def _held_out(

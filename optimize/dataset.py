@@ -6,19 +6,22 @@ import hashlib
 import json
 import os
 import random
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
 from adjudge.errors import InputError
 from adjudge.modules.case import NO_ANSWER
+from adjudge.modules.cells import rows_for
 from adjudge.modules.compiled import Row
 from adjudge.modules.decision import Decision
 from adjudge.modules.text import words
 from adjudge.modules.typed import TypedDecision
 from adjudge.modules.types import TypeSet
-from adjudge.rows import PlacedRow, read_rows, read_types
+from adjudge.rows import PlacedRow, read_types
+
+_SUFFIXES = ("jsonl", "json", "csv", "tsv", "xlsx", "parquet")
 
 
 def _is_folder(data: Any) -> bool:
@@ -29,8 +32,10 @@ def split_of(data: Any, name: str) -> Any:
     """A folder's `name` split, or None if it has none; any other data as it is."""
     if not _is_folder(data):
         return data
-    path = Path(data) / f"{name}.jsonl"
-    return path if path.exists() else None
+    found = [path for suffix in _SUFFIXES if (path := Path(data) / f"{name}.{suffix}").exists()]
+    if len(found) > 1:
+        raise InputError(f"{data} has both {found[0].name} and {found[1].name}. Keep one.")
+    return found[0] if found else None
 
 
 def needed_split(data: Any, name: str) -> Any:
@@ -65,11 +70,19 @@ def located(place: str) -> Iterator[None]:
         raise InputError(str(error) if str(error).startswith(place) else f"{place}: {error}") from None
 
 
-def all_rows(source: Any) -> list[PlacedRow]:
-    rows = list(read_rows(source))
-    for row in rows:
+def sound_rows(
+    decision: Decision[Any], source: Any, columns: Mapping[str, str] | None
+) -> Iterator[PlacedRow]:
+    for row in rows_for(decision, source, columns):
         if row.problem:
             raise InputError(f"{row.place}: {row.problem}")
+        yield row
+
+
+def all_rows(
+    decision: Decision[Any], source: Any, columns: Mapping[str, str] | None = None
+) -> list[PlacedRow]:
+    rows = list(sound_rows(decision, source, columns))
     if not rows:
         raise InputError(f"{source if isinstance(source, str | os.PathLike) else 'the data'} holds no rows")
     return rows

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import asyncio
+import os
 import random
 from collections import Counter
 from collections.abc import Mapping
@@ -14,12 +15,13 @@ from tqdm.auto import tqdm
 from adjudge.errors import InputError, ModelError
 from adjudge.models import NO_MODEL
 from adjudge.modules.batches import in_batches
-from adjudge.modules.compiled import Compiled
+from adjudge.modules.compiled import Compiled, Row
 from adjudge.modules.decision import Decision
 from adjudge.modules.result import Result
-from adjudge.optimize.dataset import all_rows, located, needed_split, working_copy
+from adjudge.optimize.audit import audit
+from adjudge.optimize.dataset import all_rows, located, needed_split, sound_rows, working_copy
 from adjudge.optimize.metrics import Judgement, judge
-from adjudge.optimize.report import Report
+from adjudge.optimize.reporting.report import Report
 from adjudge.rows import PlacedRow
 
 _FAILURES_IN_A_ROW = 3  # One slow row counts as wrong, and does not cost the whole evaluation.
@@ -29,6 +31,7 @@ def evaluate(
     decision: Decision[Any],
     data: Any,
     *,
+    columns: Mapping[str, str] | None = None,
     sample: int | None = None,
     seed: int = 0,
     compare: Mapping[str, Decision[Any]] | None = None,
@@ -38,40 +41,63 @@ def evaluate(
     """Score a decision on labelled rows: a file, a folder's `test.jsonl`, or rows in memory.
 
     `sample` scores that many rows, drawn with `seed`. `compare` names other decisions to score on
-    the same rows, and `baselines` adds the same decision uncompiled.
+    the same rows, and `baselines` adds the same decision uncompiled, which costs model calls.
     """
     if sample is not None and sample < 1:
         raise InputError(f"sample must be at least 1, not {sample}")
     program = working_copy(decision, data)
-    rows = all_rows(needed_split(data, "test"))
-    if sample is not None and sample < len(rows):
-        rows = [rows[index] for index in sorted(random.Random(seed).sample(range(len(rows)), sample))]
+    rows, labels = _drawn(program, needed_split(data, "test"), columns, sample, seed)
     if not program.record:
-        program.adapt_to([row.data for row in rows])
+        program.adapt_to(labels)
     for row in rows:  # A bad last row must not surface after an hour of calls.
         with located(row.place):
             program.case_of(program.inputs_of(row.data)) if "accepted" in row.data else program.labelled(
                 row.data
             )
     others = {name: working_copy(other, data) for name, other in (compare or {}).items()}
-    if baselines:
-        others = {**_baselines(program), **others}
+    for other in (other for other in others.values() if not other.record):
+        other.adapt_to(labels)
+    notes = audit(program, rows, set(program.compiled.seen.split()))
+    others = {
+        "rules only": _rules_only(program),
+        **({"uncompiled": uncompiled(program)} if baselines else {}),
+        **others,
+    }
     judged = _judge_all(program, rows, "Evaluating", progress)
     compared = {name: _judge_all(other, rows, name, progress) for name, other in others.items()}
-    if baselines and (majority := _majority(program, judged)):
+    if majority := _majority(program, judged):
         compared = {"majority": majority, **compared}
-    return Report(judged, compared)
+    return Report(judged, compared, notes)
 
 
 async def aevaluate(decision: Decision[Any], data: Any, **options: Any) -> Report:
     return await asyncio.to_thread(evaluate, decision, data, **options)
 
 
-def _baselines(program: Decision[Any]) -> dict[str, Decision[Any]]:
+def _drawn(
+    program: Decision[Any], source: Any, columns: Mapping[str, str] | None, sample: int | None, seed: int
+) -> tuple[list[PlacedRow], list[Row]]:
+    """The rows to score, and the labels of them all. A file is read twice, so that only a sample is held."""
+    if sample is None or not isinstance(source, str | os.PathLike) or not os.path.isfile(source):
+        source, columns = all_rows(program, source, columns), None
+    labels = [
+        {
+            "expected": label if isinstance(label := row.data.get("expected", ""), str | None) else "",
+            "types": "types" in row.data,
+        }
+        for row in sound_rows(program, source, columns)
+    ]
+    chosen = set(random.Random(seed).sample(range(len(labels)), min(sample or len(labels), len(labels))))
+    rows = [row for number, row in enumerate(sound_rows(program, source, columns)) if number in chosen]
+    return rows or all_rows(program, source, columns), labels
+
+
+def _rules_only(program: Decision[Any]) -> Decision[Any]:
     rules_only = uncompiled(program)
     rules_only.set_lm(None)
     rules_only.configure(lm=NO_MODEL)
-    return {"rules only": rules_only, "uncompiled": uncompiled(program)}
+    rules_only.callbacks = []
+    return rules_only
 
 
 def uncompiled(program: Decision[Any]) -> Decision[Any]:

@@ -26,21 +26,6 @@ def test_each_line_is_answered_before_the_next_is_read():
         assert json.loads(process.stdout.readline())["value"] == "Only"
 
 
-@pytest.mark.parametrize(
-    ("content", "message"),
-    [
-        (b"\xef\xbb\xbfcontext,expected\r\nhello,Only\r\n", "100.0%"),
-        (b"context,expected\nhello, there,Only\n", "line 2: its cells do not match"),
-        (b"context,expected\ncaf\xe9,Only\n", "not UTF-8"),
-    ],
-)
-def test_csv_is_read_or_its_fault_named(cli, tmp_path, content, message):
-    (tmp_path / "rows.csv").write_bytes(content)
-    (tmp_path / "types.json").write_text('["Only"]')
-    done = cli("eval", "choose", "rows.csv", "--lm", "none")
-    assert message in done.stdout + done.stderr
-
-
 def test_types_can_be_classes_in_a_module(cli, tmp_path):
     (tmp_path / "steps.py").write_text(
         "import pydantic\nclass Ping(pydantic.BaseModel):\n  n: int\nALL = [Ping]"

@@ -115,7 +115,7 @@ def test_rows_that_expect_null_turn_none_on():
 @pytest.mark.parametrize(
     ("row", "message"),
     [
-        ({"context": "x"}, "no `expected`"),
+        ({"context": "x"}, "has no label"),
         ({"context": "x", "expected": {"type": "Refnd", "fields": {}}}, "Did you mean 'Refund'"),
         ({"context": "x", "expected": {"type": "Refund", "fields": {}}}, "order: Field required"),
     ],

@@ -60,13 +60,21 @@ def test_a_missing_extra_names_its_install_command(monkeypatch):
 
 @pytest.mark.parametrize(
     ("name", "least"),
-    [("choose", 300), ("fill", 300), ("decide", 300), ("readiness", 600), ("finished", 200), ("instructions", 1500)],
+    [
+        ("choose", 300),
+        ("fill", 300),
+        ("decide", 300),
+        ("readiness", 600),
+        ("finished", 200),
+        ("instructions", 1500),
+    ],
 )
 def test_shipped_sets_are_sound_and_their_splits_share_no_input(name, least):
     folder = ROOT / "data" / name
     decision = working_copy(BUILT_IN[name](), folder)
     splits = [
-        training_rows(decision, all_rows(folder / f"{split}.jsonl")) for split in ("train", "dev", "test")
+        training_rows(decision, all_rows(decision, folder / f"{split}.jsonl"))
+        for split in ("train", "dev", "test")
     ]
     keys = [{(input_key(decision, row), str(row.get("board"))) for row in rows} for rows in splits]
     assert sum(map(len, keys)) == len(set().union(*keys))

@@ -6,6 +6,7 @@ import argparse
 import importlib.metadata
 import os
 import sys
+import warnings
 from collections.abc import Sequence
 
 from adjudge.cli import compile_command, eval_command, run_command, wait_command
@@ -25,6 +26,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
     options, unknown = parser.parse_known_args(arguments)
     if unknown:
         getattr(options, "refuse", parser.error)(f"unrecognized arguments: {' '.join(unknown)}")
+    warnings.formatwarning = lambda message, *_, **__: f"adjudge: warning: {message}\n"
     try:
         return int(options.handler(options))
     except AdjudgeError as error:

@@ -3,11 +3,15 @@
 from __future__ import annotations
 
 import argparse
+import contextlib
 import json
+import sys
+from pathlib import Path
 from typing import Any
 
 import adjudge
-from adjudge.cli.targets import TARGET_HELP, add_shared_options, data_path, open_target
+from adjudge.cli.targets import TARGET_HELP, add_column_option, add_shared_options, data_path, open_target
+from adjudge.errors import InputError
 
 
 def add_to(commands: Any) -> None:
@@ -21,18 +25,51 @@ def add_to(commands: Any) -> None:
     parser.add_argument(
         "--compare", action="append", default=[], metavar="TARGET", help="also score this one"
     )
+    parser.add_argument(
+        "--out",
+        action="append",
+        default=[],
+        type=Path,
+        metavar="FILE",
+        help="save the report as .html or .json, or the wrong rows as .csv",
+    )
+    parser.add_argument(
+        "--min-accuracy", type=_share, metavar="RATE", help="exit with 1 below this, such as 0.9"
+    )
+    add_column_option(parser)
     add_shared_options(parser)
     parser.set_defaults(handler=run)
 
 
+def _share(text: str) -> float:
+    with contextlib.suppress(ValueError):
+        if 0 <= (share := float(text.removesuffix("%")) / (100 if text.endswith("%") else 1)) <= 1:
+            return share
+    raise argparse.ArgumentTypeError(f"{text!r} is not a rate such as 0.9 or 90%")
+
+
 def run(options: argparse.Namespace) -> int:
+    from adjudge.optimize.reporting.report import check_report_path
+
+    for path in options.out:
+        check_report_path(path)
+        if path.exists() and Path(options.file).exists() and path.samefile(options.file):
+            raise InputError(f"--out {path} would replace the rows themselves")
     report = adjudge.evaluate(
         open_target(options.target, options),
         data_path(options.file),
+        columns=dict(options.column),
         sample=options.sample,
         seed=options.seed,
         compare={target: open_target(target, options) for target in options.compare},
         baselines=options.baselines,
     )
     print(json.dumps(report.to_dict()) if options.json else report)
+    for path in options.out:
+        report.save(path)
+    if report.accuracy < (options.min_accuracy or 0):
+        print(
+            f"adjudge: accuracy is {report.accuracy:.2%}, below {options.min_accuracy:.2%}", file=sys.stderr
+        )
+        return 1
     return 0

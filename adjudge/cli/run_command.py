@@ -8,9 +8,9 @@ import sys
 from collections.abc import Callable
 from typing import Any
 
-from adjudge.cli.targets import TARGET_HELP, add_shared_options, data_path, open_target
+from adjudge.cli.targets import TARGET_HELP, add_column_option, add_shared_options, data_path, open_target
 from adjudge.errors import InputError
-from adjudge.rows import PlacedRow, read_json_lines, read_rows
+from adjudge.rows import PlacedRow, read_json_lines
 
 
 def add_to(commands: Any) -> None:
@@ -19,16 +19,19 @@ def add_to(commands: Any) -> None:
     parser.add_argument(
         "file", metavar="FILE", nargs="?", default="-", help="rows (default: JSON lines on stdin)"
     )
+    add_column_option(parser)
     add_shared_options(parser)
     parser.set_defaults(handler=run)
 
 
 def run(options: argparse.Namespace) -> int:
     from adjudge.modules.batches import in_batches
+    from adjudge.modules.cells import rows_for
 
     decision = open_target(options.target, options)
     from_stdin = options.file == "-"
-    rows = read_json_lines(sys.stdin.buffer, "stdin") if from_stdin else read_rows(data_path(options.file))
+    source = read_json_lines(sys.stdin.buffer, "stdin") if from_stdin else data_path(options.file)
+    rows = rows_for(decision, source, dict(options.column))
     unanswered = 0
     # Rows on stdin may be waiting for our answers, so only a file's are taken in batches.
     for row, answer in in_batches(

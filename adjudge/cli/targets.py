@@ -47,6 +47,23 @@ def add_shared_options(parser: argparse.ArgumentParser) -> None:
     add_model_options(parser)
 
 
+def add_column_option(parser: argparse.ArgumentParser) -> None:
+    def pair(text: str) -> tuple[str, str]:
+        if "=" not in text:
+            raise argparse.ArgumentTypeError(f"{text!r} is not like text=NAME or label=NAME")
+        wanted, _, column = text.partition("=")
+        return wanted.strip(), column
+
+    parser.add_argument(
+        "--column",
+        action="append",
+        default=[],
+        type=pair,
+        metavar="INPUT=NAME",
+        help="the column that holds the text, the label or another input",
+    )
+
+
 def model_options(options: argparse.Namespace) -> dict[str, Any]:
     return {"lm": options.lm, "api_base": options.api_base, "deadline": options.deadline}
 

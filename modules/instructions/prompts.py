@@ -15,6 +15,7 @@ from adjudge.modules.text import quoted, shorten
 from adjudge.signatures.instructions import BOARD_OPERATIONS, Operation
 
 _MOST_CARDS = 12
+_SHORT_REPLY = 160  # For a small model, which is also given `counts`, and would otherwise run on.
 _TRUTH = {"true": True, "yes": True, "false": False, "no": False}
 
 BOARD_OUTLINE = "\n".join(
@@ -67,7 +68,11 @@ def answer_schema(fields: Mapping[str, Schema], **counts: int) -> Schema:
         members = {"type": {"type": "string", "enum": [name]}, "fields": own}
         options.append({"type": "object", "properties": members, "required": ["type", "fields"]})
     operations = {"type": "array", "items": options[0] if len(options) == 1 else {"anyOf": options}, **counts}
-    members = {"actionable": {"type": "boolean"}, "operations": operations, "reply": {"type": "string"}}
+    members = {
+        "actionable": {"type": "boolean"},
+        "operations": operations,
+        "reply": {"type": "string", **({"maxLength": _SHORT_REPLY} if counts else {})},
+    }
     return reply_schema(
         {
             "type": "object",

@@ -48,9 +48,9 @@ class LearnedOptimizer(Teleprompter):
     ) -> Decision[Any]:
         """Return a copy of `student` with the stage. Rows of `valset` calibrate first."""
         program = working_copy(student, trainset)
-        placed = all_rows(trainset)
+        placed = all_rows(program, trainset)
         program.adapt_to([row.data for row in placed])
-        splits = placed, [] if valset is None else all_rows(valset)
+        splits = placed, [] if valset is None else all_rows(program, valset)
         rows, dev = (left_by_rules(program, training_rows(program, split)) for split in splits)
         fitted = self.fit(program, rows, dev)
         if "skipped" in fitted.record:

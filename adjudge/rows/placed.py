@@ -1,0 +1,24 @@
+"""A row, and where it came from."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import Any
+
+
+@dataclass(frozen=True)
+class PlacedRow:
+    place: str
+    data: dict[str, Any]
+    problem: str | None = None
+    """Why the row could not be read. A reader of many rows may go on to the next."""
+    is_cells: bool = False
+    """It is a table's, where a text may stand for JSON, and an empty one for nothing."""
+
+
+def placed(place: str, row: Any) -> PlacedRow:
+    if isinstance(row, PlacedRow):
+        return row
+    if not hasattr(row, "keys"):
+        return PlacedRow(place, {}, f"a row must be an object, not {type(row).__name__}")
+    return PlacedRow(place, dict(row))

@@ -1,0 +1,1 @@
+"""One report of an evaluation, and the forms that it is shown in."""
