@@ -19,6 +19,7 @@ if TYPE_CHECKING:
     from adjudge.modules.instructions.decision import Instructions
     from adjudge.modules.instructions.grammar import parse_instruction, render_instruction
     from adjudge.modules.loading import load
+    from adjudge.modules.log import DecisionLog
     from adjudge.modules.protocol import achoose_type, afill, choose_type, fill
     from adjudge.modules.readiness.decision import Readiness
     from adjudge.modules.readiness.poller import Poller
@@ -52,6 +53,7 @@ _HOMES = {
     "signatures.finished": ["Status"],
     "signatures.readiness": ["Verdict"],
     "waiting.loop": ["wait", "wait_async"],
+    "modules.log": ["DecisionLog"],
     "modules.loading": ["load"],
     "modules.protocol": ["achoose_type", "afill", "choose_type", "fill"],
     "modules.result": ["Result"],
@@ -70,6 +72,7 @@ __all__ = [
     "DataWarning",
     "Decide",
     "Decision",
+    "DecisionLog",
     "Fill",
     "Finished",
     "InputError",

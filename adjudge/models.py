@@ -11,6 +11,7 @@ import dspy
 from adjudge.errors import InputError
 
 NO_MODEL = "none"
+_COMPATIBLE = "adjudge-compatible"
 _LOCAL_DEADLINE, _HOSTED_DEADLINE = 120.0, 30.0
 
 
@@ -35,10 +36,30 @@ def resolve_lm(lm: Any, api_base: str | None = None) -> dspy.BaseLM | None:
     served: dict[str, Any] = {"api_base": api_base} if api_base else {}
     if api_base and lm.startswith("openai/"):
         # Compatible servers speak Chat Completions, and often want no key, though the client does.
-        served.update(model_type="chat", api_key=os.environ.get("OPENAI_API_KEY") or "unused")
+        served.update(api_key=os.environ.get("OPENAI_API_KEY") or "unused")
+        lm = f"{_compatible_provider()}/{lm.removeprefix('openai/')}"
     if api_base and lm.startswith("typesafe:"):
         served.update(api_key=os.environ.get("TYPESAFE_API_KEY") or "unused")
     return dspy.LM(lm, cache=False, num_retries=0, **served)
+
+
+@functools.cache
+def _compatible_provider() -> str:
+    """Under `openai`, DSPy would search its whole price list at every call for a model that is not in it."""
+    from dspy.lm15 import AccessPolicy, ModelSupport, OpenAIChatCompat, ProviderDefinition, register_provider
+
+    access = AccessPolicy(
+        provider=_COMPATIBLE, base_url="http://localhost/v1"
+    )  # Each LM has its own address.
+    provider = ProviderDefinition.chat(access, compat=OpenAIChatCompat(max_tokens_field="max_tokens"))
+    register_provider(provider, supports=ModelSupport(response_schema=True), replace=True)
+    return _COMPATIBLE
+
+
+def model_name(lm: dspy.BaseLM) -> str:
+    """A model's name as it was given, without the folder that it was read from."""
+    name = str(lm.model).replace(f"{_COMPATIBLE}/", "openai/", 1)
+    return f"local:{name.rpartition('/')[2].removeprefix('local:')}" if name.endswith(".gguf") else name
 
 
 def _fetch_no_price_lists() -> None:

@@ -9,8 +9,6 @@ from functools import partial
 from itertools import islice
 from typing import TYPE_CHECKING, Any, TypeVar
 
-import dspy
-
 from adjudge.cores import cpu_threads
 from adjudge.modules import path
 from adjudge.modules.result import Result
@@ -43,10 +41,10 @@ def in_batches(
             return None  # It is raised again in the row's own turn.
 
     def in_turn(row: R, result: Result[Any] | None) -> Result[Any]:
-        return decision(**inputs_of(row)) if result is None else result
+        return decision(**inputs_of(row)) if result is None else decision.announce(inputs_of(row), result)
 
-    if not ahead or decision.compiled.learned is None or decision.callbacks or dspy.settings.callbacks:
-        yield from ((row, partial(in_turn, row, None)) for row in rows)  # Callbacks see only whole calls.
+    if not ahead or decision.compiled.learned is None:
+        yield from ((row, partial(in_turn, row, None)) for row in rows)
         return
     remaining = iter(rows)
     with ThreadPoolExecutor(cpu_threads()) as pool:

@@ -8,6 +8,7 @@ from dataclasses import replace
 from typing import Any
 
 from adjudge.errors import InputError
+from adjudge.modules.catalog import BUILT_IN
 from adjudge.modules.choose import NONE_LABEL, Choose
 from adjudge.modules.decide import Decide
 from adjudge.modules.decision import Decision
@@ -22,7 +23,7 @@ _NEVER_TEXT = ("board", "history", "types", "allow_none")
 
 
 def columns_for(decision: Decision[Any], named: Mapping[str, str] | None = None) -> Columns:
-    outputs = tuple(decision.predict.signature.output_fields) if decision.name == "custom" else ()
+    outputs = tuple(decision.predict.signature.output_fields) if decision.name not in BUILT_IN else ()
     return Columns(decision.input_names, outputs, named)
 
 
@@ -58,7 +59,7 @@ def _values(decision: Decision[Any], row: PlacedRow) -> dict[str, Any]:
 
 
 def _input(decision: Decision[Any], name: str, cell: str) -> Any:
-    if decision.name == "custom":
+    if decision.name not in BUILT_IN:
         schemas = decision.form.field_schemas()
         return _typed(cell, schemas["properties"].get(name), schemas)
     if name in _NEVER_TEXT:

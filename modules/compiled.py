@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Any
 import dspy
 from dspy.predict.parameter import Parameter
 
+from adjudge.models import model_name
 from adjudge.modules.search import TextIndex
 
 if TYPE_CHECKING:
@@ -118,9 +119,3 @@ class Compiled(Parameter):
             self.learned = LearnedStage.restore(
                 state["learned"], base64.b64decode(heads) if isinstance(heads, str) else heads
             )
-
-
-def model_name(lm: dspy.BaseLM) -> str:
-    """A model's name without the folder that it was read from."""
-    name = str(lm.model)
-    return f"local:{name.rpartition('/')[2].removeprefix('local:')}" if name.endswith(".gguf") else name

@@ -6,6 +6,7 @@ import copy
 import inspect
 import os
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from contextvars import ContextVar
 from typing import Any, ClassVar, Generic, TypeVar, cast
 
 import dspy
@@ -18,6 +19,7 @@ from adjudge.modules.case import NO_ANSWER, Case, NoAnswer, did_you_mean
 from adjudge.modules.checks import Check, run_checks
 from adjudge.modules.compiled import Compiled, Row
 from adjudge.modules.limits import check_size
+from adjudge.modules.log import DecisionLog
 from adjudge.modules.opinion import Opinion, Shape
 from adjudge.modules.question import Asking, Question
 from adjudge.modules.result import Result
@@ -28,6 +30,12 @@ from adjudge.modules.text import plain, text_of
 T = TypeVar("T")
 Rule = Callable[[Mapping[str, Any]], Any]
 _MOST_SECONDS = 7 * 24 * 3600
+_ahead: ContextVar[tuple[Any, Any]] = ContextVar("adjudge_ahead", default=(None, None))
+
+
+def _already_decided(decision: Any) -> Any:
+    owner, result = _ahead.get()
+    return result if owner is decision else None
 
 
 class Decision(dspy.Module, Generic[T]):
@@ -35,11 +43,13 @@ class Decision(dspy.Module, Generic[T]):
 
     The value is the Signature's output, or a dict of them if it has several. A rule is
     `rule(inputs)`, and returns a value or None. `fallback` is a value, or `fallback(inputs)`.
-    Methods that the manual does not name are the built-in decisions' hooks, and may change.
+    `log` is a `DecisionLog`, or its path. A subclass may override the methods that the manual names.
     """
 
     name: ClassVar[str] = "custom"
     calls_per_answer: ClassVar[int] = 1
+    learner: ClassVar[Any] = None
+    """In place of the encoder's heads: `learner(job)`, or its `module:attr`, which compiling imports."""
     sized_elsewhere: ClassVar[tuple[str, ...]] = ()
     """Inputs whose size `prepare` bounds itself."""
 
@@ -54,8 +64,10 @@ class Decision(dspy.Module, Generic[T]):
         api_base: str | None = None,
         deadline: float | None = None,
         max_calls: int | None = None,
+        log: DecisionLog | str | os.PathLike[str] | None = None,
     ) -> None:
         super().__init__()
+        self.log: DecisionLog | None = None
         self.hooks = _Hooks(tuple(rules), tuple(checks), fallback)
         self.compiled = Compiled()
         self.declared: dict[str, type[dspy.Signature]] = {}
@@ -63,7 +75,7 @@ class Decision(dspy.Module, Generic[T]):
         self.model = ModelSetting()
         self.deadline: float | None = None
         self.max_calls = self.calls_per_answer + 2
-        self.configure(lm=lm, api_base=api_base, deadline=deadline, max_calls=max_calls)
+        self.configure(lm=lm, api_base=api_base, deadline=deadline, max_calls=max_calls, log=log)
 
     def declare(self, attribute: str, signature: type[dspy.Signature] | str) -> dspy.Predict:
         """Make a predictor, and remember its Signature as written, before optimizers rewrite it."""
@@ -78,8 +90,11 @@ class Decision(dspy.Module, Generic[T]):
         api_base: str | None = None,
         deadline: float | None = None,
         max_calls: int | None = None,
+        log: DecisionLog | str | os.PathLike[str] | None = None,
     ) -> None:
-        """Change how the model is reached. What is not given stays as it is."""
+        """Change how the model is reached, or the log. What is not given stays as it is."""
+        if log is not None:
+            self.log = log if isinstance(log, DecisionLog) else DecisionLog(log)
         if deadline is not None:
             if not isinstance(deadline, int | float) or not 0 < deadline <= _MOST_SECONDS:
                 raise InputError(f"deadline must be above 0 seconds and at most a week, not {deadline!r}")
@@ -98,10 +113,23 @@ class Decision(dspy.Module, Generic[T]):
         return await super().acall(*args, **inputs)  # type: ignore[no-any-return]
 
     def forward(self, /, **inputs: Any) -> Result[T]:
-        return cast("Result[T]", drive(path.decide(self, inputs)))
+        return self._logged(inputs, _already_decided(self) or drive(path.decide(self, inputs)))
 
     async def aforward(self, /, **inputs: Any) -> Result[T]:
-        return cast("Result[T]", await adrive(path.decide(self, inputs)))
+        return self._logged(inputs, await adrive(path.decide(self, inputs)))
+
+    def _logged(self, inputs: Row, result: Any) -> Result[T]:
+        if self.log is not None:
+            self.log.append(self, inputs, result)
+        return cast("Result[T]", result)
+
+    def announce(self, inputs: Mapping[str, Any], result: Result[T]) -> Result[T]:
+        """Show callbacks and the log a result that was worked out ahead of its call."""
+        token = _ahead.set((self, result))
+        try:
+            return self(**inputs)
+        finally:
+            _ahead.reset(token)
 
     def run_many(self, rows: Iterable[Mapping[str, Any]]) -> list[Result[T]]:
         """A result for each row, in order. With a learned stage, faster than a call for each."""
@@ -163,6 +191,10 @@ class Decision(dspy.Module, Generic[T]):
         if "expected" in row:
             row = {**self.inputs_of(row), "expected": self.label_to_store(row)}
         return self.plain_row(row)
+
+    def loggable(self, inputs: Mapping[str, Any]) -> Row:
+        """The inputs as a row of JSON data."""
+        return self.plain_row({name: value for name, value in inputs.items() if value is not None})
 
     def label_to_store(self, row: Row) -> Any:
         return self.labelled(row)[1]

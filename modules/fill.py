@@ -57,7 +57,7 @@ class Fill(TypedDecision[Any]):
         return types.find(next(iter(types)) if target is None else target)
 
     def plain_row(self, row: Row) -> Row:
-        if "expected" in row:
+        if "expected" in row or not isinstance(row.get("type"), str | None):
             spec = self.target(row)
             is_programs_own = self.types is not None and self.types.get(spec.name) is spec
             row = {**row, "type": spec.name, "types": None if is_programs_own else {spec.name: spec}}

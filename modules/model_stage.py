@@ -18,7 +18,7 @@ from dspy.lm15 import Response
 
 from adjudge.deadline import Deadline, current_deadline
 from adjudge.errors import ModelError
-from adjudge.models import default_deadline, is_local
+from adjudge.models import default_deadline, is_local, model_name
 from adjudge.modules.adapter import Feedback, LeanAdapter
 from adjudge.modules.checks import Rejected
 from adjudge.modules.question import Asking, Question
@@ -167,7 +167,9 @@ class ModelStage:
             raise GaveUp(reason, model_failed=True)
         reason = shorten(redact(one_line(f"{type(error).__name__}: {error}"), lm), 600)
         if isinstance(error, _NEEDS_A_PERSON):
-            logger.error("adjudge cannot use %s, and falls back until this is fixed. %s", lm.model, reason)
+            logger.error(
+                "adjudge cannot use %s, and falls back until this is fixed. %s", model_name(lm), reason
+            )
         if is_passing or isinstance(error, _NEEDS_A_PERSON):
             breaker.failed(reason, None, asked)
         else:

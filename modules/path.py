@@ -6,9 +6,9 @@ import time
 from typing import TYPE_CHECKING, Any, TypeVar
 
 from adjudge.deadline import Deadline
+from adjudge.models import model_name
 from adjudge.modules.case import NO_ANSWER
 from adjudge.modules.checks import Rejected
-from adjudge.modules.compiled import model_name
 from adjudge.modules.model_stage import GaveUp, ModelStage
 from adjudge.modules.opinion import Opinion
 from adjudge.modules.result import Result

@@ -86,19 +86,19 @@ def _write(folder: Path, manifest: dict[str, Any], files: dict[str, bytes]) -> s
 
 
 def read_folder(folder: Path) -> tuple[dict[str, Any], dict[str, bytes]]:
-    manifest = _read_manifest(folder)
+    manifest = read_manifest(folder)
     while True:
         try:
             return manifest, {
                 name: _read_side_file(folder, entry) for name, entry in manifest["files"].items()
             }
         except FileNotFoundError as error:
-            earlier, manifest = manifest, _read_manifest(folder)
+            earlier, manifest = manifest, read_manifest(folder)
             if manifest == earlier:  # Otherwise the program was replaced while we read it.
                 raise ProgramError(f"{error.filename} is missing, so the program is not whole") from None
 
 
-def _read_manifest(folder: Path) -> dict[str, Any]:
+def read_manifest(folder: Path) -> dict[str, Any]:
     path = folder / MANIFEST
     try:
         manifest = json.loads(path.read_bytes())

@@ -2,9 +2,12 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from typing import Any, Generic, Literal, TypeVar
 
 import dspy
+
+from adjudge.errors import InputError
 
 T = TypeVar("T")
 Source = Literal["rule", "learned", "model", "fallback"]
@@ -45,7 +48,25 @@ class Result(dspy.Prediction, Generic[T]):
         # The model's own probability for each choice, which `confidence` is calibrated from.
         self._probabilities: dict[str, float] = getattr(base, "_probabilities", {})
         self._model_failed: bool = getattr(base, "_model_failed", False)
+        self._is_bad_input = False
 
     def to_dict(self) -> dict[str, Any]:
         """The result as JSON data, as `adjudge run` prints it."""
         return {**dict(self.items()), "value": self._plain_value}
+
+
+def or_error(answer: Callable[[], Result[Any]], place: str) -> Result[Any]:
+    """For one of many rows: if it is bad, or a user's rule breaks on it, the others still run."""
+    try:
+        return answer()
+    except Exception as error:
+        return error_result(error, place)
+
+
+def error_result(error: Exception, place: str) -> Result[Any]:
+    is_bad_input = isinstance(error, InputError)
+    result: Result[Any] = Result(
+        error=f"{place}: {'' if is_bad_input else f'{type(error).__name__}: '}{error}"
+    )
+    result._is_bad_input = is_bad_input
+    return result

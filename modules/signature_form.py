@@ -57,6 +57,9 @@ class SignatureForm:
         inputs, outputs = (schema_of_class(model) for model in (self._inputs, self._outputs))
         return {key: {**inputs.get(key, {}), **outputs.get(key, {})} for key in ("properties", "$defs")}
 
+    def input_schema(self) -> Schema:
+        return schema_of_class(self._inputs)
+
     def check_inputs(self, inputs: dict[str, Any]) -> dict[str, Any]:
         try:
             return dict(self._inputs.model_validate(inputs))

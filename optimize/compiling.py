@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 import asyncio
+import functools
 import importlib.metadata
+import pkgutil
 import random
 import sys
 from collections.abc import Mapping
@@ -12,19 +14,15 @@ from typing import Any
 import dspy
 
 from adjudge.errors import InputError, require_extra
-from adjudge.models import resolve_lm
+from adjudge.models import model_name, resolve_lm
 from adjudge.modules.case import did_you_mean
-from adjudge.modules.compiled import Row, model_name
+from adjudge.modules.compiled import Row
 from adjudge.modules.decision import Decision
-from adjudge.modules.instructions.decision import Instructions
-from adjudge.modules.readiness.decision import Readiness
 from adjudge.optimize import dataset
 from adjudge.optimize.audit import audit, digest
 from adjudge.optimize.evaluation import uncompiled
 from adjudge.optimize.journal import Journal
-from adjudge.optimize.learned.doubts import fit_doubts
-from adjudge.optimize.learned.fitted import Fitted
-from adjudge.optimize.learned.instructions import fit_instructions
+from adjudge.optimize.learned.fitted import Fitted, Learning
 from adjudge.optimize.learned.optimizer import LearnedOptimizer
 from adjudge.optimize.learned.routing import choose_route
 from adjudge.optimize.optimizers import OPTIMIZERS, Job, Optimizer
@@ -87,11 +85,11 @@ def compile(
     }
     scored = max(1, int(budget * (1 - method.share)) // (2 * program.calls_per_answer))
     fitted = None
-    if learned and isinstance(program, Readiness):
-        held_out = _held_out(program, rows, dev_rows, scored, seed)
-        fitted = fit_doubts(program, _apart_from(program, every_row, held_out), held_out)
-    elif learned and isinstance(program, Instructions):
-        fitted = fit_instructions(learner, program, rows, dev_rows)
+    if learned and (own := type(program).learner):
+        spare = functools.partial(_split_off, program, every_row, rows, dev_rows, scored, seed)
+        fitted = (pkgutil.resolve_name(own) if isinstance(own, str) else own)(
+            Learning(program, rows, dev_rows, learner, spare)
+        )
     elif learned:
         fitted = learner.fit(program, rows, dev_rows)
     model_right: list[bool] = []
@@ -113,7 +111,7 @@ def compile(
             journal.close(finished=finished)
         record.update(lm_calls=journal.spent, replayed_calls=journal.replayed)
     record["learned"] = fitted and _route(program, fitted, model_right, record["model"])
-    program.compiled.record = record
+    program.compiled.record, program.log = record, decision.log
     if progress:
         print(summarise(record), file=sys.stderr)
     return program
@@ -169,6 +167,13 @@ def _held_out(
     return dataset.hold_out(program, rows, max(1, min(wanted, int(inputs * _HELD_OUT_SHARE))), seed)[1]
 
 
+def _split_off(
+    program: Decision[Any], every_row: list[Row], rows: list[Row], dev_rows: list[Row], wanted: int, seed: int
+) -> tuple[list[Row], list[Row]]:
+    held_out = _held_out(program, rows, dev_rows, wanted, seed)
+    return _apart_from(program, every_row, held_out), held_out
+
+
 def _apart_from(program: Decision[Any], rows: list[Row], others: list[Row]) -> list[Row]:
     taken = {dataset.input_key(program, row) for row in others}
     return [row for row in rows if dataset.input_key(program, row) not in taken]
@@ -177,7 +182,7 @@ def _apart_from(program: Decision[Any], rows: list[Row], others: list[Row]) -> l
 def _route(
     program: Decision[Any], fitted: Fitted, model_right: list[bool], model: str | None
 ) -> dict[str, Any]:
-    if "skipped" in fitted.record:
+    if "skipped" in fitted.record or not fitted.record["held_out_rows"]:
         return fitted.record
     # A stage that certified nothing is only the fallback. Readiness's makes no claim to begin with.
     budgets = fitted.record["budgets"]

@@ -53,7 +53,7 @@ def working_copy(decision: Decision[Any], data: Any) -> Decision[Any]:
     if not isinstance(decision, Decision):
         raise InputError(f"expected a decision, such as adjudge.Choose(types), not {decision!r}")
     copy: Decision[Any] = decision.deepcopy()
-    copy.callbacks = list(decision.callbacks)
+    copy.callbacks, copy.log = list(decision.callbacks), None  # The log is for traffic.
     if isinstance(copy, TypedDecision) and copy.types is None and isinstance(data, str | os.PathLike):
         path = (Path(data) if _is_folder(data) else Path(data).parent) / "types.json"
         if path.is_file():
@@ -89,12 +89,13 @@ def all_rows(
 
 
 def training_rows(decision: Decision[Any], rows: Iterable[PlacedRow]) -> list[Row]:
-    """Each row as JSON data, with its inputs and `expected` alone."""
+    """Each row as JSON data, with its inputs, `expected`, and how it was picked and labelled."""
     checked = []
     for row in rows:
         with located(row.place):
             expected = row.data["expected"] if "expected" in row.data else decision.labelled(row.data)[1]
-            checked.append(decision.storable({**row.data, "expected": expected}))
+            origin = {key: str(row.data[key]) for key in ("picked", "labelled_by") if row.data.get(key)}
+            checked.append({**decision.storable({**row.data, "expected": expected}), **origin})
     return checked
 
 
@@ -118,6 +119,17 @@ def hold_out(
     shuffled = list(groups.values())
     random.Random(seed).shuffle(shuffled)
     return [row for group in shuffled[count:] for row in group], [group[0] for group in shuffled[:count]]
+
+
+def may_certify(row: Row) -> bool:
+    """A bound is for traffic as it comes, and rows picked for being uncertain are not that."""
+    return row.get("picked") != "uncertain"
+
+
+def teachers_of(rows: Iterable[Row]) -> list[str]:
+    """The models that labelled any of these rows."""
+    labellers = {str(row.get("labelled_by")) for row in rows}
+    return sorted(name.removeprefix("model:") for name in labellers if name.startswith("model:"))
 
 
 def fingerprint(rows: Sequence[Row]) -> str:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import asyncio
 import os
 import random
+import warnings
 from collections import Counter
 from collections.abc import Mapping
 from dataclasses import replace
@@ -12,14 +13,14 @@ from typing import Any
 
 from tqdm.auto import tqdm
 
-from adjudge.errors import InputError, ModelError
+from adjudge.errors import DataWarning, InputError, ModelError
 from adjudge.models import NO_MODEL
 from adjudge.modules.batches import in_batches
 from adjudge.modules.compiled import Compiled, Row
 from adjudge.modules.decision import Decision
 from adjudge.modules.result import Result
 from adjudge.optimize.audit import audit
-from adjudge.optimize.dataset import all_rows, located, needed_split, sound_rows, working_copy
+from adjudge.optimize.dataset import all_rows, located, needed_split, sound_rows, teachers_of, working_copy
 from adjudge.optimize.metrics import Judgement, judge
 from adjudge.optimize.reporting.report import Report
 from adjudge.rows import PlacedRow
@@ -58,6 +59,11 @@ def evaluate(
     for other in (other for other in others.values() if not other.record):
         other.adapt_to(labels)
     notes = audit(program, rows, set(program.compiled.seen.split()))
+    if teachers := teachers_of(row.data for row in rows):
+        notes.append(
+            f"rows were labelled by {' and '.join(teachers)}, so this is agreement with it, not accuracy"
+        )
+        warnings.warn(notes[-1], DataWarning, stacklevel=2)
     others = {
         "rules only": _rules_only(program),
         **({"uncompiled": uncompiled(program)} if baselines else {}),

@@ -8,8 +8,8 @@ from typing import Any
 import dspy
 
 from adjudge.errors import ModelError
-from adjudge.models import ModelSetting
-from adjudge.modules.compiled import Compiled, Row, log_odds, model_name
+from adjudge.models import ModelSetting, model_name
+from adjudge.modules.compiled import Compiled, Row, log_odds
 from adjudge.modules.decision import Decision
 from adjudge.optimize import metrics
 from adjudge.optimize.calibration import LEAST_ROWS, fit_platt

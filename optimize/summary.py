@@ -18,6 +18,12 @@ def _learned_lines(learned: dict[str, Any] | None) -> list[str]:
     if "skipped" in learned:
         return [f"No learned stage: {learned['skipped']}."]
     rows, answered = learned["held_out_rows"], learned["answered"]
+    if not rows:
+        return [
+            "Every row was picked for being uncertain, so the learned stage is only the flagged fallback.",
+            "To certify it, add rows from `adjudge review --random N` or `adjudge label`.",
+        ]
+    teachers = " and ".join(learned.get("agreement_with", ()))
     lines = [f"The learned stage on {rows:,} held-out rows:"]
     if answered:
         lines.append(
@@ -27,15 +33,20 @@ def _learned_lines(learned: dict[str, Any] | None) -> list[str]:
         lines.append(
             f"  passes on {passed / rows:6.1%}, and guesses {learned['guessed_wrong'] / passed:.1%} wrong"
         )
-    lines += [_budget_line(budget) for budget in learned["budgets"]]
+    lines += [_budget_line(budget, teachers) for budget in learned["budgets"]]
+    if teachers:
+        lines.append(
+            f"Held-out rows were labelled by {teachers}: these figures are agreement with it, not accuracy."
+        )
     if learned["budgets"] and not any(budget["certified"] for budget in learned["budgets"]):
         lines.append("Until it is certified, the stage is only the flagged fallback.")
     return lines
 
 
-def _budget_line(budget: dict[str, Any]) -> str:
-    bound = f"at most {budget['max_error'] * 100:g}% error" + (
-        f" for {budget['outcome']}" if budget["outcome"] else ""
+def _budget_line(budget: dict[str, Any], teachers: str) -> str:
+    bound = (
+        f"at most {budget['max_error'] * 100:g}% {f'disagreement with {teachers}' if teachers else 'error'}"
+        + (f" for {budget['outcome']}" if budget["outcome"] else "")
     )
     if budget["certified"]:
         return f"Certified: {bound}, at 95% confidence, on inputs like these rows."
@@ -45,7 +56,7 @@ def _budget_line(budget: dict[str, Any]) -> str:
 
 
 def _route_lines(learned: dict[str, Any] | None) -> list[str]:
-    if learned is None or "skipped" in learned:
+    if learned is None or "chain_error" not in learned:
         return []
     low, high = learned["chain_interval"]
     error = f"{learned['chain_error']:.1%} wrong (95% interval {low:.1%} to {high:.1%})."

@@ -9,10 +9,26 @@ import sys
 import warnings
 from collections.abc import Sequence
 
-from adjudge.cli import compile_command, eval_command, run_command, wait_command
+from adjudge.cli import (
+    compile_command,
+    eval_command,
+    label_command,
+    review_command,
+    run_command,
+    serve_command,
+    wait_command,
+)
 from adjudge.errors import AdjudgeError
 
-_COMMANDS = (run_command, compile_command, eval_command, wait_command)
+_COMMANDS = (
+    run_command,
+    compile_command,
+    eval_command,
+    wait_command,
+    serve_command,
+    review_command,
+    label_command,
+)
 
 
 def main(arguments: Sequence[str] | None = None) -> int:

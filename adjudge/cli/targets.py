@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import argparse
+import contextlib
 import importlib
 import importlib.resources
 import os
@@ -11,11 +12,12 @@ import sys
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from adjudge.errors import InputError
+from adjudge.errors import InputError, ProgramError
 from adjudge.rows import read_types
 
 if TYPE_CHECKING:
     from adjudge.modules.decision import Decision
+    from adjudge.modules.log import DecisionLog
 
 _IMPORT_PATH = re.compile(r"[\w.]+:\w+")
 TARGET_HELP = (
@@ -37,13 +39,21 @@ def add_model_options(parser: argparse.ArgumentParser) -> None:
     )
 
 
-def add_shared_options(parser: argparse.ArgumentParser) -> None:
+def add_code_options(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--types", metavar="FILE", help="JSON Schemas by name, or module:attr for pydantic classes"
     )
     parser.add_argument(
-        "--decision", metavar="MODULE:ATTR", help="your own decision, if a program was compiled from one"
+        "--decision",
+        action="append",
+        default=[],
+        metavar="MODULE:ATTR",
+        help="your own decision, if a program was compiled from one",
     )
+
+
+def add_shared_options(parser: argparse.ArgumentParser) -> None:
+    add_code_options(parser)
     add_model_options(parser)
 
 
@@ -64,6 +74,24 @@ def add_column_option(parser: argparse.ArgumentParser) -> None:
     )
 
 
+def add_log_options(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--log", metavar="FILE", help="append each decision's inputs and result, as JSON lines"
+    )
+    parser.add_argument(
+        "--redact", metavar="MODULE:ATTR", help="a function that changes or drops each log entry"
+    )
+
+
+def log_of(options: argparse.Namespace, name: str | None = None) -> DecisionLog | None:
+    from adjudge.modules.log import DecisionLog
+
+    if options.redact and not options.log:
+        raise InputError("--redact needs --log")
+    redact = options.redact and import_object(options.redact)
+    return DecisionLog(options.log, redact=redact, name=name) if options.log else None
+
+
 def model_options(options: argparse.Namespace) -> dict[str, Any]:
     return {"lm": options.lm, "api_base": options.api_base, "deadline": options.deadline}
 
@@ -80,7 +108,7 @@ def import_object(path: str) -> Any:
         raise InputError(f"cannot import {path}: {type(error).__name__}: {error}") from error
 
 
-def _types(name: str | None) -> Any:
+def types_option(name: str | None) -> Any:
     if name is None:
         return None
     if _IMPORT_PATH.fullmatch(name) and not Path(name).exists():
@@ -104,11 +132,11 @@ def open_target(target: str, options: argparse.Namespace) -> Decision[Any]:
     from adjudge.modules.case import did_you_mean
     from adjudge.modules.catalog import BUILT_IN
     from adjudge.modules.loading import load
-    from adjudge.modules.program_folder import MANIFEST
+    from adjudge.modules.program_folder import MANIFEST, read_manifest
     from adjudge.modules.typed import TypedDecision
     from adjudge.modules.types import TypeSet
 
-    types = _types(options.types)
+    types = types_option(options.types)
     if target in BUILT_IN:
         if (Path(target) / MANIFEST).exists():
             raise InputError(
@@ -116,8 +144,17 @@ def open_target(target: str, options: argparse.Namespace) -> Decision[Any]:
             )
         decision = BUILT_IN[target](types) if target == "instructions" else BUILT_IN[target]()
     elif Path(target).exists() or os.sep in target:
-        own = _own_decision(options.decision) if options.decision else None
-        return load(target, types=types, decision=own, **model_options(options))
+        manifest = read_manifest(Path(target))
+        is_own = manifest.get("class") != getattr(
+            BUILT_IN.get(manifest.get("decision", "")), "__name__", None
+        )
+        owns = [own for own in map(_own_decision, options.decision) if own.name == manifest.get("decision")]
+        for own in owns[:-1]:  # A server may be given one for each of its programs.
+            with contextlib.suppress(ProgramError):
+                return load(target, types=types, decision=own, **model_options(options))
+        if options.decision and not owns and is_own:
+            owns = [_own_decision(options.decision[-1])]
+        return load(target, types=types, decision=owns[-1] if owns else None, **model_options(options))
     elif _IMPORT_PATH.fullmatch(target):
         decision = _own_decision(target)
     else:

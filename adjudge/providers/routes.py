@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 import hashlib
 import math
 import os
@@ -74,7 +75,16 @@ def cost_of(lm: dspy.BaseLM, response: Response) -> float | None:
 
     route = select_backend(lm).resolution
     provider, model = (route.provider, route.model) if route else (None, lm.model)
+    if route and (route.declared or not _is_listed(route.provider, model)):
+        return None
     return estimate_cost(response, provider=provider, requested_model=model)[0]  # type: ignore[no-any-return]
+
+
+@functools.lru_cache(maxsize=256)
+def _is_listed(provider: str, model: str) -> bool:
+    from dspy.clients.model_metadata import model_info
+
+    return bool(model_info(provider, model))
 
 
 def probabilities_in(response: Response) -> dict[str, float] | None:

@@ -41,6 +41,7 @@ class Instructions(TypedDecision[Proposal]):
     """
 
     name = "instructions"
+    learner = "adjudge.optimize.learned.instructions:fit_instructions"
     sized_elsewhere = ("board",)
 
     def __init__(self, types: Any = None, *, shipped: bool = True, **options: Any) -> None:

@@ -44,6 +44,7 @@ class Readiness(Decision[Verdict]):
     """
 
     name = "readiness"
+    learner = "adjudge.optimize.learned.doubts:fit_doubts"
     sized_elsewhere = ("board",)
 
     def __init__(self, *, fail_closed: bool = False, shipped: bool = True, **options: Any) -> None:

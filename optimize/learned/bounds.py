@@ -3,10 +3,13 @@
 from __future__ import annotations
 
 import math
+import random
 from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
 from adjudge.modules.compiled import Row
+from adjudge.modules.decision import Decision
+from adjudge.optimize.dataset import input_key, may_certify, teachers_of
 from adjudge.optimize.learned.certify import (
     RISK,
     Scored,
@@ -18,6 +21,7 @@ from adjudge.optimize.learned.certify import (
 from adjudge.optimize.learned.fitted import Fitted
 
 CALIBRATION_SHARE = 0.3
+_MOST_CALIBRATION_ROWS = 20_000
 
 
 class Graded(NamedTuple):
@@ -26,6 +30,28 @@ class Graded(NamedTuple):
     """None if the guess could never be given as certified."""
     outcome: str | None
     right: bool
+
+
+def split_for_calibration(
+    program: Decision[Any], rows: Sequence[Row], first_dev: int, seed: int
+) -> tuple[list[list[int]], list[int]]:
+    """Positions of the rows to fit, grouped by input, and of those to calibrate on.
+
+    Calibration gets one row of each of its inputs, dev rows first, and no copy of them is fitted.
+    """
+    groups: dict[str, list[int]] = {}
+    for number, row in enumerate(rows):
+        groups.setdefault(input_key(program, row), []).append(number)
+    shuffled, chance = list(groups.values()), random.Random(seed)
+    chance.shuffle(shuffled)
+
+    def eligible(group: list[int]) -> list[int]:
+        return [number for number in group if may_certify(rows[number])]
+
+    shuffled.sort(key=lambda group: (not eligible(group), group[-1] < first_dev))
+    available = sum(bool(eligible(group)) for group in shuffled)
+    count = min(math.ceil(len(shuffled) * CALIBRATION_SHARE), _MOST_CALIBRATION_ROWS, available)
+    return shuffled[count:], [chance.choice(eligible(group)) for group in shuffled[:count]]
 
 
 def certify(
@@ -41,7 +67,7 @@ def certify(
     5%. No budget is above `max_error`, so it also bounds the mixture.
     """
     budgets: dict[str | None, float] = dict([(None, max_error), *max_error_for.items()])
-    risk, scale = RISK / len(budgets), len(calibration) / len(planning)
+    risk, scale = RISK / len(budgets), max(1, len(calibration)) / len(planning)
 
     def group_of(trial: Graded) -> str | None:
         return trial.outcome if trial.outcome in max_error_for else None
@@ -79,6 +105,7 @@ def certify(
             }
             for group, budget in budgets.items()
         ],
+        "agreement_with": teachers_of(trial.row for trial in calibration),
         "held_out_rows": len(calibration),
         "answered": len(calibration) - len(passed_on),
         "answered_wrong": wrong - passed_wrong,

@@ -5,17 +5,15 @@ It needs no encoder, so the shipped program runs on the base install. It is neve
 
 from __future__ import annotations
 
-from collections.abc import Sequence
-
 from adjudge.errors import require_extra
-from adjudge.modules.compiled import Row
 from adjudge.modules.readiness.decision import Readiness, is_blocker
 from adjudge.modules.readiness.weighing import mention_features
-from adjudge.optimize.learned.fitted import LEAST_ROWS, Fitted
+from adjudge.optimize.learned.fitted import LEAST_ROWS, Fitted, Learning
 
 
-def fit_doubts(program: Readiness, rows: Sequence[Row], held_out: list[Row]) -> Fitted:
-    """`rows` include those that rules answer: their mentions teach too."""
+def fit_doubts(job: Learning) -> Fitted:
+    program: Readiness = job.program
+    rows, held_out = job.split()  # With the rows that rules answer: their mentions teach too.
     require_extra("learned", "the learned stage (leave it out with --no-learned)", "sklearn")
     from sklearn.feature_extraction import DictVectorizer
     from sklearn.linear_model import LogisticRegression
@@ -41,5 +39,4 @@ def fit_doubts(program: Readiness, rows: Sequence[Row], held_out: list[Row]) -> 
     for row in held_out:
         case, expected = program.labelled(row)
         right.append(program.is_right(case, expected, program.to_plain(case, program.weigh(case))))
-    record = {"budgets": [], "held_out_rows": len(right), "answered": 0, "answered_wrong": 0}
-    return Fitted({**record, "guessed_wrong": len(right) - sum(right)}, held_out, right)
+    return Fitted.uncertified(held_out, right)

@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-import math
-import random
 from collections.abc import Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any
@@ -16,8 +14,7 @@ from adjudge.modules.learned.head import Head, Reading
 from adjudge.modules.learned.stage import MOST_CHARACTERS, LearnedStage, Terms
 from adjudge.modules.opinion import Shape
 from adjudge.modules.text import words
-from adjudge.optimize.dataset import input_key
-from adjudge.optimize.learned.bounds import CALIBRATION_SHARE, Graded, certify
+from adjudge.optimize.learned.bounds import Graded, certify, split_for_calibration
 from adjudge.optimize.learned.fit_head import Lesson, fit_head
 from adjudge.optimize.learned.fitted import LEAST_ROWS, Fitted
 from adjudge.optimize.learned.trials import Item, Trial, cross_validate, fit_trust, try_head
@@ -25,7 +22,6 @@ from adjudge.optimize.learned.trials import Item, Trial, cross_validate, fit_tru
 if TYPE_CHECKING:
     from adjudge.optimize.learned.optimizer import LearnedOptimizer
 
-_MOST_CALIBRATION_ROWS = 20_000
 _LEAST_ROWS_TO_COMPARE_LOSSES, _MOST_ROWS_TO_COMPARE_LOSSES = 3000, 20_000
 _UNFAMILIAR_SHARE = 0.01
 
@@ -56,7 +52,13 @@ class Fitting:
             return Fitted(
                 {"skipped": f"it needs {LEAST_ROWS} fully labelled rows under {MOST_CHARACTERS:,} letters"}
             )
-        folds, fitting, calibration = self._split(items, {id(row) for row in rows[first_dev:]})
+        dev = {id(row) for row in rows[first_dev:]}
+        train_rows = sum(id(item.row) not in dev for item in items)
+        groups, held = split_for_calibration(
+            program, [item.row for item in items], train_rows, self._settings.seed
+        )
+        folds = [number for number, group in enumerate(groups) for _ in group]
+        fitting, calibration = [items[n] for group in groups for n in group], [items[n] for n in held]
         self._hinge = self._prefers_hinge(folds, fitting)
         planning, none_below = cross_validate(program, folds, fitting, self._fit)
         heads = [replace(self._fit(part), none_below=none_below) for part in (fitting, items)]
@@ -102,22 +104,6 @@ class Fitting:
             if len(items) * 40 // len(usable) > self._bar.n:
                 self._bar.update(len(items) * 40 // len(usable) - self._bar.n)
         return items
-
-    def _split(self, items: list[Item], dev: set[int]) -> tuple[list[int], list[Item], list[Item]]:
-        """Calibration gets one row of each of its inputs, dev rows first, and no copy of them is fitted."""
-        groups: dict[str, list[Item]] = {}
-        for item in items:
-            groups.setdefault(input_key(self._program, item.row), []).append(item)
-        shuffled, chance = list(groups.values()), random.Random(self._settings.seed)
-        chance.shuffle(shuffled)
-        shuffled.sort(key=lambda group: id(group[-1].row) not in dev)
-        count = min(math.ceil(len(shuffled) * CALIBRATION_SHARE), _MOST_CALIBRATION_ROWS)
-        fitted = [(number, item) for number, group in enumerate(shuffled[count:]) for item in group]
-        return (
-            [n for n, _ in fitted],
-            [item for _, item in fitted],
-            [chance.choice(g) for g in shuffled[:count]],
-        )
 
     def _prefers_hinge(self, folds: list[int], items: list[Item]) -> bool:
         """Try both losses for the choice of type on a part of the rows."""

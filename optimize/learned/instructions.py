@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import math
 import random
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any
@@ -20,7 +19,7 @@ from adjudge.modules.instructions.static import STATIC_WEIGHTS
 from adjudge.modules.instructions.weighing import Weights
 from adjudge.optimize.calibration import fit_platt
 from adjudge.optimize.dataset import input_key
-from adjudge.optimize.learned.fitted import LEAST_ROWS, Fitted
+from adjudge.optimize.learned.fitted import LEAST_ROWS, Fitted, Learning
 from adjudge.optimize.learned.optimizer import LearnedOptimizer
 from adjudge.signatures.instructions import BOARD_OPERATIONS
 
@@ -31,9 +30,8 @@ _MOST_JOINED_ROWS = 5000
 _CONNECTIVES = (" and ", " and ", " and ", ", ", ". ", " and then ", ", also ", "; ")
 
 
-def fit_instructions(
-    settings: LearnedOptimizer, program: Instructions, rows: list[Row], dev: list[Row]
-) -> Fitted:
+def fit_instructions(job: Learning) -> Fitted:
+    settings, program, rows, dev = job.settings, job.program, job.rows, job.dev
     program.compiled.weighing = None
     if program.types is not None or any(row.get("types") for row in rows):
         fitted = settings.fit(program, rows, dev)
@@ -73,16 +71,10 @@ def _fit_board(
     dev: list[Row],
     advance: Callable[[int], Any],
 ) -> Fitted:
-    from adjudge.optimize.learned.bounds import CALIBRATION_SHARE, Graded, certify
+    from adjudge.optimize.learned.bounds import Graded, certify, split_for_calibration
 
     rows = [*train, *dev]
-    groups: dict[str, list[int]] = {}
-    for number, row in enumerate(rows):
-        groups.setdefault(input_key(program, row), []).append(number)
-    shuffled = random.Random(settings.seed).sample(list(groups.values()), len(groups))
-    shuffled.sort(key=lambda group: group[-1] < len(train))
-    count = math.ceil(len(shuffled) * CALIBRATION_SHARE)
-    held, fitting = [group[-1] for group in shuffled[:count]], shuffled[count:]
+    fitting, held = split_for_calibration(program, rows, len(train), settings.seed)
     lessons = lessons_from(program, rows)
     advance(20)
     most_characters = 2 * max(len(rows[group[0]]["message"]) for group in fitting)
@@ -131,7 +123,7 @@ def _fit_board(
         "most_characters": most_characters,
         "beats_model": None,
         "calibrated": weights,
-        "fullest": fit(shuffled),
+        "fullest": fit([list(range(len(rows)))]),
     }
     return fitted
 

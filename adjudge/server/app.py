@@ -1,0 +1,103 @@
+"""The routes."""
+
+from __future__ import annotations
+
+import asyncio
+import contextlib
+import json
+from collections.abc import AsyncIterator, Mapping
+from typing import Any
+
+from fastapi import FastAPI, HTTPException, Request, Response
+from starlette.requests import ClientDisconnect
+
+from adjudge.errors import InputError, ModelError
+from adjudge.modules.case import did_you_mean
+from adjudge.modules.replies import STRICT_JSON
+from adjudge.server import systemone
+from adjudge.server.guard import MOST_BODY_BYTES, TOO_LARGE, Guard, refusal
+from adjudge.server.lanes import Lanes, Overloaded
+from adjudge.server.openapi import MOST_ROWS, describe
+from adjudge.server.programs import Served
+
+_SECONDS_BETWEEN_LOOKS = 1
+_SECONDS_TO_SEND = 30
+
+
+def create_app(
+    served: Mapping[str, Served], *, token: str | None = None, queue: int | None = None
+) -> FastAPI:
+    @contextlib.asynccontextmanager
+    async def watching(_: FastAPI) -> AsyncIterator[None]:
+        task = asyncio.create_task(_watch(served))
+        yield
+        task.cancel()
+
+    # The interactive pages are off, because they load scripts from another host.
+    app, lanes = FastAPI(lifespan=watching, docs_url=None, redoc_url=None), Lanes(queue)
+    app.openapi = lambda: describe(served, secured=token is not None)  # type: ignore[method-assign]
+    app.add_middleware(Guard, token=token)
+    app.add_exception_handler(Overloaded, lambda *_: refusal(429, "the server is busy"))
+    app.add_exception_handler(InputError, lambda _, error: refusal(422, str(error)))
+    app.add_exception_handler(ModelError, lambda _, error: refusal(503, str(error)))
+
+    @app.get("/health")
+    async def health() -> Response:
+        programs = {name: {"version": each.version, "stale": each.is_stale} for name, each in served.items()}
+        return _json({"status": "ok", "decisions": programs})
+
+    @app.post("/v1/decisions/{name}")
+    async def decide(name: str, request: Request) -> Response:
+        if name not in served:
+            raise HTTPException(404, f"there is no such decision. {did_you_mean(name, served)}")
+        body = await _body(request)
+        rows = body if isinstance(body, list) else [body]
+        if len(rows) > MOST_ROWS:
+            raise HTTPException(413, f"a list holds at most {MOST_ROWS:,} rows")
+        if (
+            wrong := next((n for n, row in enumerate(rows, 1) if not isinstance(row, dict)), None)
+        ) is not None:
+            raise InputError(f"row {wrong} is not an object")
+        results = await lanes.decide(served[name].decision, rows, [f"row {n + 1}" for n in range(len(rows))])
+        if isinstance(body, list):
+            return _json([result.to_dict() for result in results])
+        return _json(results[0].to_dict(), 422 if results[0]._is_bad_input else 200)
+
+    @app.post("/v1/systemone")
+    async def system_one(request: Request) -> Response:
+        return _json(await systemone.answer(await _body(request), served, lanes))
+
+    @app.get("/v1/models")
+    async def models() -> Response:
+        return _json(systemone.models(served))
+
+    return app
+
+
+async def _watch(served: Mapping[str, Served]) -> None:
+    def look() -> None:
+        for each in served.values():
+            each.refresh()
+
+    while True:
+        await asyncio.sleep(_SECONDS_BETWEEN_LOOKS)
+        await asyncio.to_thread(look)
+
+
+async def _body(request: Request) -> Any:
+    body = bytearray()
+    try:
+        async with asyncio.timeout(_SECONDS_TO_SEND):
+            async for chunk in request.stream():
+                body += chunk
+                if len(body) > MOST_BODY_BYTES:
+                    raise HTTPException(413, TOO_LARGE, {"Connection": "close"})
+        return STRICT_JSON.decode(body.decode("utf-8-sig"))
+    except (TimeoutError, ClientDisconnect):
+        raise HTTPException(408, f"the body did not arrive in {_SECONDS_TO_SEND} s") from None
+    except (ValueError, RecursionError) as error:
+        raise HTTPException(400, f"the body is not valid JSON: {error}") from None
+
+
+def _json(content: Any, status: int = 200) -> Response:
+    return Response(json.dumps(content), status, media_type="application/json")

@@ -1,0 +1,99 @@
+"""Two bounded lanes: rules and the learned stage in one, so that they never queue behind the model."""
+
+from __future__ import annotations
+
+import asyncio
+import contextvars
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
+from functools import partial
+from typing import Any, TypeVar
+
+from adjudge.cores import cpu_threads
+from adjudge.models import is_local
+from adjudge.modules import path
+from adjudge.modules.compiled import Row
+from adjudge.modules.decision import Decision
+from adjudge.modules.result import Result, error_result
+from adjudge.modules.steps import drive
+
+T = TypeVar("T")
+QUICK_REQUESTS, HOSTED_REQUESTS, LOCAL_REQUESTS = 256, 64, 8
+_ROWS_A_TURN = 8  # A long list then takes turns with other requests.
+
+
+class Overloaded(Exception):
+    pass
+
+
+class Lanes:
+    """Used from the event loop alone, so its counts need no lock."""
+
+    def __init__(self, queue: int | None) -> None:
+        self._queue, self._busy = queue, {"quick": 0, "model": 0}
+        self._pool = ThreadPoolExecutor(max(2, cpu_threads()), "adjudge")
+
+    @contextmanager
+    def _place_in(self, lane: str, places: int) -> Iterator[None]:
+        if self._busy[lane] >= places:
+            raise Overloaded
+        self._busy[lane] += 1
+        try:
+            yield
+        finally:
+            self._busy[lane] -= 1
+
+    def with_the_model(self, decision: Decision[Any]) -> Any:
+        lm = decision.current_lm()
+        return self._place_in(
+            "model", self._queue or (LOCAL_REQUESTS if lm and is_local(lm) else HOSTED_REQUESTS)
+        )
+
+    async def quickly(self, *works: Callable[[], T]) -> list[T]:
+        loop = asyncio.get_running_loop()
+        with self._place_in("quick", QUICK_REQUESTS):
+            return [
+                await loop.run_in_executor(self._pool, contextvars.copy_context().run, work) for work in works
+            ]
+
+    async def decide(
+        self, decision: Decision[Any], rows: Sequence[Row], places: Sequence[str]
+    ) -> list[Result[Any]]:
+        """A request is taken whole, or refused before any of it is logged."""
+        inputs = [decision.inputs_of(row) for row in rows]
+        turns = (
+            partial(_without_model, decision, inputs[n : n + _ROWS_A_TURN])
+            for n in range(0, len(rows), _ROWS_A_TURN)
+        )
+        early = [each for turn in await self.quickly(*turns) for each in turn]
+        if all(each is not None for each in early):
+            return [_finished(decision, *each) for each in zip(inputs, early, places, strict=True)]
+        with self.with_the_model(decision):
+            return [
+                await _by_model(decision, row, place)
+                if each is None
+                else _finished(decision, row, each, place)
+                for row, each, place in zip(inputs, early, places, strict=True)
+            ]
+
+
+def _without_model(decision: Decision[Any], rows: Sequence[Row]) -> list[Result[Any] | Exception | None]:
+    outcomes: list[Result[Any] | Exception | None] = []
+    for row in rows:
+        try:
+            outcomes.append(drive(path.decide(decision, dict(row), ask_model=False)))
+        except Exception as error:
+            outcomes.append(error)
+    return outcomes
+
+
+def _finished(decision: Decision[Any], row: Row, outcome: Any, place: str) -> Result[Any]:
+    return error_result(outcome, place) if isinstance(outcome, Exception) else decision.announce(row, outcome)
+
+
+async def _by_model(decision: Decision[Any], row: Row, place: str) -> Result[Any]:
+    try:
+        return await decision.acall(**row)
+    except Exception as error:
+        return error_result(error, place)

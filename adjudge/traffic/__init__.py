@@ -1,0 +1,1 @@
+"""Turn logged traffic into labelled rows, by a person or by a teacher model."""

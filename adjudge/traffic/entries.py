@@ -1,0 +1,52 @@
+"""Read a decision log, and the rows made from it so far."""
+
+from __future__ import annotations
+
+import warnings
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+from adjudge.errors import DataWarning, InputError
+from adjudge.modules.log import FORMAT_VERSION, Entry
+from adjudge.rows import read_json_lines
+
+
+def whole_lines(path: Path) -> Iterator[tuple[str, dict[str, Any]]]:
+    """A writer that was killed leaves a cut line, which is skipped."""
+    try:
+        with path.open("rb") as stream:
+            for row in read_json_lines(stream, str(path)):
+                if row.problem:
+                    warnings.warn(f"{row.place} is skipped: {row.problem}", DataWarning, stacklevel=2)
+                else:
+                    yield row.place, row.data
+    except OSError as error:
+        raise InputError(f"cannot read {path}: {error.strerror}") from None
+
+
+def is_entry(row: dict[str, Any]) -> bool:
+    return isinstance(row.get("inputs"), dict) and isinstance(row.get("result"), dict) and "decision" in row
+
+
+def is_log(path: Path) -> bool:
+    if not path.is_file():
+        return False
+    with path.open("rb") as stream:
+        return any(is_entry(row.data) for row, _ in zip(read_json_lines(stream, ""), range(3), strict=False))
+
+
+def read_log(path: Path, name: str | None) -> list[tuple[str, Entry]]:
+    entries = []
+    for place, entry in whole_lines(path):
+        if not is_entry(entry):
+            raise InputError(f"{place} is not an entry of a decision log")
+        if entry.get("format", 1) != FORMAT_VERSION:
+            raise InputError(f"{place} has a newer format than this adjudge reads. Upgrade adjudge.")
+        entries.append((place, entry))
+    names = sorted({str(entry.get("name")) for _, entry in entries})
+    if not names:
+        raise InputError(f"{path} holds no decisions")
+    if name not in names and (name is not None or len(names) > 1):
+        raise InputError(f"{path} holds decisions of {', '.join(names)}. Pick one with --name.")
+    return [(place, entry) for place, entry in entries if name in (None, entry.get("name"))]

@@ -1,0 +1,144 @@
+"""A terminal loop in which a person confirms or corrects logged decisions."""
+
+from __future__ import annotations
+
+import json
+import random
+from collections.abc import Sequence
+from typing import Any
+
+from adjudge.errors import InputError
+from adjudge.modules.choose import NONE_LABEL, Choose
+from adjudge.modules.decision import Decision
+from adjudge.modules.log import Entry
+from adjudge.modules.names import match_name
+from adjudge.modules.text import quoted, shorten
+from adjudge.traffic.labelled import LabelledFile, key_of
+
+HELP = (
+    "Enter confirms. Or type the right answer (a label, or JSON), /s to skip, /t for the types, /q to quit."
+)
+_SHOWN_CHARACTERS = 3000
+
+
+def queue(entries: Sequence[Entry], out: LabelledFile, sample: int | None, seed: int) -> list[Entry]:
+    """Each input once: a random sample of them, or else all with the least certain first."""
+    latest = list({key_of(entry["inputs"]): entry for entry in entries}.values())
+    chosen = (
+        sorted(latest, key=_certainty)
+        if sample is None
+        else random.Random(seed).sample(latest, min(sample, len(latest)))
+    )
+    waiting = []
+    for entry in chosen:
+        row = out.get(entry["inputs"])
+        if row is None or str(row.get("labelled_by")).startswith("model:"):
+            waiting.append(entry)
+        elif sample is not None and row.get("picked") == "uncertain":
+            out.put({**row, "picked": "random"})  # Leaving it out would leave the sample too easy.
+    return waiting
+
+
+def _certainty(entry: Entry) -> tuple[int, float]:
+    result = entry["result"]
+    rank = {None: 0, "fallback": 0, "rule": 3}.get(result.get("source"), 2 if result.get("certified") else 1)
+    return rank, 0.5 if result.get("confidence") is None else result["confidence"]
+
+
+class Review:
+    def __init__(self, decision: Decision[Any] | None, entries: Sequence[Entry], out: LabelledFile) -> None:
+        """`decision` checks corrections. Without one, only the labels in the log are known."""
+        self._decision, self._out = decision, out
+        self._labels = sorted(
+            {value for entry in entries if isinstance(value := entry["result"].get("value"), str)}
+        )
+
+    def run(self, waiting: Sequence[Entry], picked: str) -> int:
+        """Return how many rows were saved."""
+        saved = 0
+        print(f"{len(waiting):,} to review. {HELP}")
+        for number, entry in enumerate(waiting, 1):
+            _show(entry, f"{number} of {len(waiting)}")
+            try:
+                label = self._ask(entry)
+            except (EOFError, KeyboardInterrupt):
+                break
+            if label:
+                # A teacher's row came from traffic as it is, and stays fit to certify once it is corrected.
+                earlier = self._out.get(entry["inputs"])
+                how = {"picked": picked} if earlier is None or earlier.get("picked") else {}
+                self._out.put({**entry["inputs"], "expected": label[0], "labelled_by": "person", **how})
+                saved += 1
+        return saved
+
+    def _ask(self, entry: Entry) -> list[Any]:
+        """The label, or nothing to skip."""
+        while True:
+            typed = input("> ").strip()
+            if typed == "/q":
+                raise EOFError
+            if typed == "/s":
+                return []
+            try:
+                if typed.startswith("/"):
+                    print(_safe(", ".join(self._names(entry))) if typed == "/t" else HELP)
+                elif typed:
+                    return [self._corrected(entry, typed)]
+                elif entry["result"].get("source") is None:
+                    print("There is no answer to confirm.")
+                else:
+                    return [entry["result"]["value"]]
+            except InputError as error:
+                print(_safe(str(error)))
+
+    def _names(self, entry: Entry) -> list[str]:
+        return list(entry["inputs"].get("types") or getattr(self._decision, "types", None) or self._labels)
+
+    def _corrected(self, entry: Entry, typed: str) -> Any:
+        names, label = self._names(entry), _read(typed)
+        if not typed.startswith(("{", "[", '"')) and label is not None and names:
+            label = match_name(typed, names) or typed
+        decision = self._decision
+        if decision is not None and (
+            not isinstance(decision, Choose) or decision.types or "types" in entry["inputs"]
+        ):
+            return decision.labelled({**entry["inputs"], "expected": label})[1]
+        if isinstance(label, str) and label not in names:
+            if not typed.startswith('"'):
+                raise InputError(
+                    f"No logged answer is {quoted(label)}. If it is a new label, put it in double quotes."
+                )
+            self._labels.append(label)
+        return label
+
+
+def _read(typed: str) -> Any:
+    try:
+        return None if typed == NONE_LABEL else json.loads(typed)
+    except ValueError as error:
+        if typed.startswith(("{", "[")):
+            raise InputError(f"That is not valid JSON: {error}") from None
+        return typed
+
+
+def _show(entry: Entry, progress: str) -> None:
+    result = entry["result"]
+    confidence = "" if result.get("confidence") is None else f", {result['confidence']:.0%} sure"
+    print(_safe(f"\n[{progress}] {result.get('source') or 'no answer'}{confidence}"))
+    lines = {name: value for name, value in entry["inputs"].items() if name != "types"}
+    for name, value in {**lines, "error": result.get("error")}.items():
+        if value is not None:
+            print(
+                _safe(
+                    f"  {name}: "
+                    f"{shorten(value if isinstance(value, str) else quoted(value), _SHOWN_CHARACTERS)}"
+                )
+            )
+    if result.get("source"):
+        print(_safe(f"  answer: {quoted(result['value'])}"))
+
+
+def _safe(text: str) -> str:
+    """Traffic is strangers' text, and must neither steer the terminal nor pose as a line of ours."""
+    opening, text = text[:1] * (text[:1] == "\n"), text.removeprefix("\n")
+    return opening + "".join(c if c.isprintable() else "\n    | " if c == "\n" else " " for c in text)

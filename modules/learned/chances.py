@@ -1,0 +1,47 @@
+"""A probability for every label of a learned stage's closed outputs."""
+
+from __future__ import annotations
+
+import math
+from typing import Any
+
+from adjudge.errors import InputError
+from adjudge.modules.decision import Decision
+from adjudge.modules.learned.stage import MOST_CHARACTERS
+from adjudge.modules.text import text_of
+
+_SHARPNESSES = (1e-3, 1e3)
+
+
+def chances_by_head(decision: Decision[Any], inputs: dict[str, Any]) -> dict[str, dict[str, float]]:
+    """A softmax of each output's scores, just so sharp that the best label has its calibrated chance."""
+    from adjudge.modules.learned.head import Reading
+
+    case, stage = decision.case_of(inputs), decision.compiled.learned
+    shape = decision.shape_of(case)
+    if stage is None or shape is None or not 0 < len(case.text.strip()) <= MOST_CHARACTERS:
+        raise InputError(f"the state must hold from 1 to {MOST_CHARACTERS:,} characters")
+    encoder, _, head = stage.load()
+    reading = Reading(encoder.encode(case.text))
+    guess, features = head.guess(reading, shape.given, shape.allow_none), head.space.of(reading.encoded)
+    outputs: dict[str, dict[str, float]] = {}
+    if head.chooser:
+        scores = zip(head.chooser.labels, head.chooser.scores(features).tolist(), strict=True)
+        outputs["choice"] = {
+            label or "none": score + head.none_below * (label is None) for label, score in scores
+        }
+    elif guess.name in head.fillers:
+        for name, classifier in head.fillers[guess.name].closed.items():
+            scores = zip(classifier.labels, classifier.scores(features).tolist(), strict=True)
+            outputs[name] = {text_of(label[0]): score for label, score in scores if label}
+    each_right = (stage.terms.confidence(guess) or 0.0) ** (1 / max(1, len(outputs)))
+    return {name: _softmax(scores, each_right) for name, scores in outputs.items()}
+
+
+def _softmax(scores: dict[str, float], best_chance: float) -> dict[str, float]:
+    top, (low, high) = max(scores.values()), _SHARPNESSES
+    for _ in range(30):
+        sharpness = (low * high) ** 0.5
+        weights = {label: math.exp(sharpness * (score - top)) for label, score in scores.items()}
+        low, high = (sharpness, high) if 1 / sum(weights.values()) < best_chance else (low, sharpness)
+    return {label: weight / sum(weights.values()) for label, weight in weights.items()}

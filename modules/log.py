@@ -1,0 +1,68 @@
+"""An opt-in record of each decision, to review and to learn from."""
+
+from __future__ import annotations
+
+import datetime
+import json
+import logging
+import os
+from collections.abc import Callable, Mapping
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from adjudge.errors import InputError
+from adjudge.files import append_line
+
+if TYPE_CHECKING:
+    from adjudge.modules.decision import Decision
+    from adjudge.modules.result import Result
+
+FORMAT_VERSION = 1
+Entry = dict[str, Any]
+
+
+class DecisionLog:
+    """Appends a JSON line for each decision, under `name` or else the decision's own.
+
+    `redact(entry)` returns the entry to write, or None to write nothing.
+    """
+
+    def __init__(
+        self,
+        path: str | os.PathLike[str],
+        *,
+        redact: Callable[[Entry], Entry | None] | None = None,
+        name: str | None = None,
+    ) -> None:
+        if redact is not None and not callable(redact):
+            raise InputError(f"redact must be a function, not {redact!r}")
+        self._path, self._redact, self._name = Path(path).absolute(), redact, name
+        try:
+            os.close(os.open(self._path, os.O_WRONLY | os.O_CREAT, 0o600))
+        except OSError as error:
+            raise InputError(f"cannot write the log {path}: {error.strerror}") from None
+
+    def __deepcopy__(self, memo: dict[int, Any]) -> DecisionLog:
+        return self
+
+    def append(self, decision: Decision[Any], inputs: Mapping[str, Any], result: Result[Any]) -> None:
+        try:
+            entry: Entry | None = {
+                "format": FORMAT_VERSION,
+                "time": datetime.datetime.now(datetime.UTC).isoformat(timespec="milliseconds"),
+                "name": self._name or decision.name,
+                "decision": decision.name,
+                "inputs": decision.loggable(inputs),
+                "result": result.to_dict(),
+            }
+            if self._redact:
+                entry = self._redact(
+                    json.loads(json.dumps(entry))
+                )  # A copy, so that the caller's result is safe.
+            if entry is not None:
+                append_line(self._path, json.dumps(entry))
+        except (
+            Exception
+        ) as error:  # The decision stands. The error's own text may hold what was to be redacted.
+            cause = error.strerror if isinstance(error, OSError) else type(error).__name__
+            logging.getLogger("adjudge").error("a decision was not logged to %s: %s", self._path, cause)
