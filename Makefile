@@ -3,7 +3,7 @@ VENV ?= .venv
 BIN := $(VENV)/bin
 FOLDERS := signatures modules optimize data
 
-.PHONY: demo test lint types programs
+.PHONY: demo test lint types programs notebooks
 
 $(VENV)/.local: pyproject.toml
 	$(PYTHON) -m venv $(VENV)
@@ -23,6 +23,13 @@ programs: $(VENV)/.local
 	$(BIN)/adjudge compile readiness data/readiness --out data/readiness/program --optimizer labeled --demos 8 --budget 24
 	$(BIN)/adjudge compile instructions data/instructions --out data/instructions/program --optimizer labeled --demos 13 --budget 30 --max-error 0.03
 	$(BIN)/adjudge compile finished data/finished --out data/finished/program --optimizer labeled --demos 9 --lm none
+
+# Executed copies go to build/notebooks.
+notebooks: $(VENV)/.all
+	mkdir -p build/notebooks
+	for notebook in notebooks/*.ipynb; do \
+		$(BIN)/jupyter execute "$$notebook" --output "../build/$$notebook" || exit 1; \
+	done
 
 test: lint types
 	$(BIN)/pytest

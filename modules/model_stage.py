@@ -165,7 +165,9 @@ class ModelStage:
         if not deadline.remaining:
             breaker.failed(reason := f"the deadline of {deadline.seconds:g} s passed", deadline.seconds, None)
             raise GaveUp(reason, model_failed=True)
-        reason = shorten(redact(one_line(f"{type(error).__name__}: {error}"), lm), 600)
+        reason = shorten(redact(one_line(f"{type(error).__name__}: {error}"), lm), 600).replace(
+            lm.model, model_name(lm)
+        )
         if isinstance(error, _NEEDS_A_PERSON):
             logger.error(
                 "adjudge cannot use %s, and falls back until this is fixed. %s", model_name(lm), reason

@@ -179,6 +179,8 @@ def test_a_large_board_is_searched_whole_and_shown_in_part():
     Instructions(lm=lm, shipped=False)(message=message, board=board)
     assert "id008123" in lm.prompts[0]
     assert lm.prompts[0].count("Check server") <= 12
+    with pytest.raises(adjudge.InputError, match="too many cards"):
+        Instructions(lm="none")(message="check server " * 1000, board=board)
 
 
 def test_one_structured_call_gives_the_proposal_and_code_words_the_reply():

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 
 from adjudge.errors import InputError
 from adjudge.modules.instructions.lexicon import FILLERS
-from adjudge.modules.instructions.spelling import folded_words, is_slip, stem, with_a_letter_less
+from adjudge.modules.instructions.spelling import folded_words, has_digit, is_slip, stem, with_a_letter_less
 from adjudge.modules.limits import MOST_CHARACTERS
 from adjudge.modules.text import plain, quoted, shorten
 
@@ -45,9 +45,12 @@ class Board:
         self._by_opening: dict[str, list[int]] = defaultdict(list)
         self.by_pair: dict[tuple[str, str], set[int]] = defaultdict(set)
         self.spellings: set[str] = set()
+        self.by_title: dict[tuple[str, ...], set[int]] = defaultdict(set)
+        self.with_word = functools.lru_cache(maxsize=512)(self._with_word)
         for position, words in enumerate(self.title_words):
             self._by_opening[cards[position].id.casefold()[:ID_PREFIX]].append(position)
             self.spellings.update(words)
+            self.by_title[tuple(words)].add(position)
             for word in words:
                 self._by_stem[stem(word)].add(position)
             for pair in pairwise(words):
@@ -64,7 +67,7 @@ class Board:
         ]
         return frozenset([p for p in alike if self.cards[p].id.casefold() == key] or alike)
 
-    def with_word(self, word: str) -> tuple[Cards, bool]:
+    def _with_word(self, word: str) -> tuple[Cards, bool]:
         """The cards whose title has this word or, failing that, a near one; and whether it is the word."""
         if exact := self._by_stem.get(stem(word)):
             return frozenset(exact), True
@@ -82,6 +85,10 @@ class Board:
 
     def key_words(self, position: int) -> list[str]:
         return [word for word in self.title_words[position] if word not in FILLERS]
+
+    @functools.cached_property
+    def without_numbers(self) -> Cards:
+        return frozenset(n for n, words in enumerate(self.title_words) if not any(map(has_digit, words)))
 
     @functools.cached_property
     def _joined(self) -> dict[str, set[int]]:

@@ -14,7 +14,7 @@ from adjudge.modules.instructions.signs import Scene
 from adjudge.modules.instructions.weighing import Lattice, Weights, best_reading
 
 MOST_CHARACTERS = 20_000
-_MOST_PIECES = 400
+_MOST_PIECES = 120
 _FAR_FETCHED = 1e-4
 _LIKELY = 0.9  # That a message which fits a question is the answer to it.
 
@@ -29,7 +29,8 @@ class Conversation:
 
     @functools.cached_property
     def lattice(self) -> Lattice:
-        if len(self.scene.pieces) > _MOST_PIECES:
+        pieces = self.scene.pieces
+        if sum(not piece.is_listed for piece in pieces) > _MOST_PIECES or len(pieces) > 10 * _MOST_PIECES:
             return {}
         return lattice(self.scene, recent_cards(self.history, self.board))
 

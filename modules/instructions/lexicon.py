@@ -58,7 +58,7 @@ _OTHER_KINDS = {
     "you": "you u ya yu",
     "i": "i we ive weve im were id wed",
     "ill": "ill gonna well",
-    "they": "he she they someone somebody theyve hes shes theyre everyone people",
+    "they": "he she they someone somebody theyve hes shes theyre everyone",
     "it": "it that this them those these him her em both its thats",
     "was": "was had did been used",
     "is": "is are has have does do am r",

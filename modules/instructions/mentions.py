@@ -5,12 +5,14 @@ from __future__ import annotations
 from collections.abc import Iterable
 from dataclasses import dataclass
 
+from adjudge.errors import InputError
 from adjudge.modules.instructions.board import Cards
 from adjudge.modules.instructions.lexicon import FILLERS, KINDS, VERB_KINDS
 from adjudge.modules.instructions.message import Message, Span
-from adjudge.modules.instructions.spelling import stem
+from adjudge.modules.instructions.spelling import has_digit, stem
 
 _LONGEST_RUN, _LONGEST_GAP = 24, 3
+_MOST_COMPARED, _MOST_MENTIONS, _MOST_WORK = 500, 3000, 3_000_000
 _NOT_NAMES = frozenset("card cards one please can you i we should so me thing not".split())
 _CONTENT = ("word", "word-ed", "word-ing", "digits", "QUOTE", "tool")
 
@@ -52,7 +54,14 @@ class Mentions:
                 if cards and (exact or word not in KINDS):
                     self.hits[index] = cards, exact
         found = [Mention(span.start, span.end, cards, 1, is_id=True) for span, cards in message.ids.items()]
-        found += [mention for start in self.hits for mention in self._starting_at(start)]
+        work = 0
+        for mention in (mention for start in self.hits for mention in self._starting_at(start)):
+            found.append(mention)
+            work += len(mention.cards) + _MOST_WORK // _MOST_MENTIONS
+            if work > _MOST_WORK:
+                raise InputError(
+                    "the message matches too many cards, too often, to be read. Send it in parts."
+                )
         self.found = sorted(found, key=lambda mention: (mention.start, mention.end))
 
     def _is_label(self, index: int) -> bool:
@@ -89,24 +98,19 @@ class Mentions:
             return None
         # "Invoice 42" is not "Invoice 41", however alike they are.
         beside = [
-            i for i in range(span.start, span.end + 2) if i < len(message) and _has_digit(message.words[i])
+            i for i in range(span.start, span.end + 2) if i < len(message) and has_digit(message.words[i])
         ]
         for index in beside:
             is_next = index <= span.end or not message.is_word(span.end)
             if is_next and message.kinds[index] != "CARD" and message.words[index] not in ("2", "4"):
-                number = message.words[index]
-                cards = frozenset(c for c in cards if _allows(board.title_words[c], number))
+                cards = cards & board.with_word(message.words[index])[0] | cards & board.without_numbers
         if not cards:
             return None
         said = [word for word in message.words[span.start : span.end] if word[0].isalnum()]
-        shortest = min(len(board.title_words[card]) for card in cards)
-        if shortest <= len(said) + 2:
-            whole = [c for c in cards if board.title_words[c] == said] or [
-                c
-                for c in cards
-                if len(matched) > 1 and len(set(board.key_words(c))) <= len(matched - FILLERS)
-            ]
-            cards = frozenset(whole) or cards
+        whole: Iterable[int] = cards & board.by_title.get(tuple(said), set())
+        if not whole and len(matched) > 1 and len(cards) <= _MOST_COMPARED:
+            whole = [card for card in cards if len(set(board.key_words(card))) <= len(matched - FILLERS)]
+        cards = frozenset(whole) or cards
         size = len(set(board.key_words(min(cards)))) or 1
         coverage = min(1.0, len(matched - FILLERS) / size)
         quote = next((quote for quote in message.quotes if quote.holds(span)), None)
@@ -177,11 +181,3 @@ def _outside(quote: Span, span: Span) -> list[int]:
 
 def _is_long(title: Span) -> bool:
     return title.end - title.start > 3
-
-
-def _has_digit(word: str) -> bool:
-    return not word.isalpha() and any(map(str.isdigit, word))
-
-
-def _allows(title: list[str], number: str) -> bool:
-    return number in title or not any(map(_has_digit, title))

@@ -125,7 +125,7 @@ class Message:
                     break
                 last, cards = last + 1, holders
             run = words[first : last + 1]
-            is_whole = any(self.board.title_words[card] == run for card in cards or ())
+            is_whole = last > first and tuple(run) in self.board.by_title
             while not is_whole and last > first and words[last] in FILLERS:
                 last -= 1
             key_words = [word for word in words[first : last + 1] if word not in FILLERS]

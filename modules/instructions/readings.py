@@ -5,6 +5,7 @@ from __future__ import annotations
 import functools
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
+from itertools import islice
 from typing import Any
 
 from adjudge.modules.instructions.board import Cards
@@ -65,9 +66,12 @@ class _Reader:
         if clause.pieces[0].is_listed:
             yield from self._listed()
             return
-        if len(clause.pieces) == 1 and not self._is_plain_command():
+        if len(clause.pieces) == 1 and not (self._is_plain_command() or self._is_plain_request_for_many()):
             yield Reading((("nothing", self.signs),), None)
         if any(each.is_listed for each in self.scene.pieces[clause.last : clause.last + 1]):
+            return
+        if self._is_plain_request_for_many():
+            yield self._suggestion()
             return
         # These hold whatever the weights say: a negation cancels its clause, and a title alone asks nothing.
         if (clause.verb or (None if clause.columns else clause.inherited)) == "negated":
@@ -84,6 +88,14 @@ class _Reader:
         yield from self._updates()
         yield from self._board_changes()
         yield from self._column_moves()
+
+    def _is_plain_request_for_many(self) -> bool:
+        is_asked = self.clause.lead in ("create", "suggest") or self.clause.kinds[:2] in (
+            ["i", "should"],
+            ["i", "want"],
+        )
+        is_alone = len(self.scene.pieces) == 1 and not self.own & {"tool", "if", "not", "ago"}
+        return is_asked and is_alone and self.texts.wants_many
 
     def _is_plain_command(self) -> bool:
         """The whole message is like "move X to Done": it may be refused, but it is never chat."""
@@ -208,7 +220,7 @@ class _Reader:
                 reading = self._filled(
                     "move", "move_card", *self._gap("move gap", card, column), card_id=card, column=column
                 )
-                places = {self.board.cards[position].column for position in card.value or ()}
+                places = {self.board.cards[position].column for position in islice(card.value or (), 20)}
                 state = f"state {card.value is None:d}{column.value is None:d} {places == {column.value}:d}"
                 reading.evidence += (("move gap", (state,)),)
                 yield reading
@@ -237,7 +249,7 @@ class _Reader:
     def _creates(self) -> Iterator[Reading]:
         described = self.texts.description()
         columns = self._named_columns("create")
-        for title in () if self.texts.wants_many() else self._texts("create"):
+        for title in () if self.texts.wants_many else self._texts("create"):
             span = title.span
             description = {}
             if described and span and span.end <= described[0]:
@@ -255,8 +267,10 @@ class _Reader:
                     (("unknown column", self._no_column), ("create gap", written)), is_unknown=True
                 )
                 yield self._filled("create", "create_card", title=title, column=unknown)
-        topic = self.texts.topic()
-        yield self._reading("suggest", Draft("create_card", {"title": topic}, open_ended=True))
+        yield self._suggestion()
+
+    def _suggestion(self) -> Reading:
+        return self._reading("suggest", Draft("create_card", {"title": self.texts.topic()}, open_ended=True))
 
     def _listed(self) -> Iterator[Reading]:
         header = next(

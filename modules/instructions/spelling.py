@@ -44,3 +44,7 @@ def is_slip(typed: str, word: str) -> bool:
     if len(wrong) == 2:
         return wrong[1] - wrong[0] == 1 and sorted(typed) == sorted(word)
     return len(wrong) == 1 and len(word) > 5
+
+
+def has_digit(word: str) -> bool:
+    return not word.isalpha() and any(map(str.isdigit, word))

@@ -148,12 +148,14 @@ class Texts:
         kinds = self._message.kinds[within.start : within.end]
         return "column" in kinds and "COL" not in kinds and bool({"in", "to"} & set(kinds))
 
+    @functools.cached_property
     def wants_many(self) -> bool:
         """ "Create tasks for X" is never one card with that title."""
         clause, message = self._clause, self._message
         rest = message.kinds[clause.start : clause.pieces[0].sentence.end]
         noun = next((kind for kind in rest if kind in ("card", "cards", "called", "QUOTE", ":")), None)
-        if noun != "cards" or clause.verb not in ("create", "create-noun", "suggest"):
+        is_needed = rest[:2] in (["i", "should"], ["i", "want"]) and "cards" in rest[2:6]
+        if noun != "cards" or not (is_needed or clause.verb in ("create", "create-noun", "suggest")):
             return False
         after = rest[rest.index("cards") + 1 :]
         is_list = any(kind in (",", ";", "+", "/", "&", "and", "n", ":", "QUOTE") for kind in after)
