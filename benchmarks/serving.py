@@ -1,4 +1,4 @@
-"""Load `adjudge serve` on loopback with BANKING77's test texts, from clients on the same machine. Linux only."""
+"""Load `adjudge serve` on loopback with BANKING77 texts, from clients on the same machine. Linux only."""
 
 import argparse
 import asyncio
