@@ -15,13 +15,13 @@ $(VENV)/.all: $(VENV)/.local
 	touch $@
 
 demo: $(VENV)/.local
-	$(BIN)/adjudge compile choose data/choose --out build/router --optimizer labeled --budget 20 --max-error 0.1
-	echo '{"context": "p99 doubled right after the release, undo it"}' | $(BIN)/adjudge run build/router
-	$(BIN)/adjudge eval build/router data/choose --baselines --sample 20
+	$(BIN)/adjudge compile choose data/tickets --out build/router --optimizer labeled --demos 6 --budget 20 --max-error 0.05
+	echo '{"text": "You charged my card twice this month"}' | $(BIN)/adjudge run build/router
+	$(BIN)/adjudge eval build/router data/tickets --baselines --sample 20 --out build/report.html
 
 programs: $(VENV)/.local
 	$(BIN)/adjudge compile readiness data/readiness --out data/readiness/program --optimizer labeled --demos 8 --budget 24
-	$(BIN)/adjudge compile instructions data/instructions --out data/instructions/program --optimizer labeled --demos 13 --budget 30 --max-error 0.03
+	$(BIN)/adjudge compile instructions data/instructions --out data/instructions/program --optimizer labeled --demos 6 --budget 24 --max-error 0.03
 	$(BIN)/adjudge compile finished data/finished --out data/finished/program --optimizer labeled --demos 9 --lm none
 
 # Executed copies go to build/notebooks.

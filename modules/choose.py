@@ -121,10 +121,10 @@ class Choose(TypedDecision[Any]):
             return case.types[names[0]]
         if len(names) > _LISTED_WHOLE and (likely := self.shortlist(case)):
             # A shortlist can miss, so the model may turn it down and then sees the other names.
-            if chosen := (yield self._question(case, likely, with_none=True)):
+            if chosen := (yield self.question(case, likely, with_none=True)):
                 return case.types[chosen]
             names = names if not case.allow_none else [name for name in names if name not in likely]
-        chosen = yield self._question(case, names, case.allow_none)
+        chosen = yield self.question(case, names, case.allow_none)
         return None if chosen is None else case.types[chosen]
 
     def shortlist(self, case: ChoiceCase) -> list[str]:
@@ -138,7 +138,7 @@ class Choose(TypedDecision[Any]):
         merged = dict.fromkeys(name for pair in zip_longest(by_rows, by_words) for name in pair)
         return [name for name in merged if name is not None and name in case.types][:_SHORTLIST]
 
-    def _question(self, case: ChoiceCase, names: list[str], with_none: bool) -> Question:
+    def question(self, case: ChoiceCase, names: list[str], with_none: bool) -> Question:
         options = case.options(names, with_none, described=len(names) <= _LISTED_WHOLE)
         offered = [*names, case.none_name] if with_none else names
 

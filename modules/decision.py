@@ -68,6 +68,7 @@ class Decision(dspy.Module, Generic[T]):
     ) -> None:
         super().__init__()
         self.log: DecisionLog | None = None
+        self.loaded_as: str | None = None
         self.hooks = _Hooks(tuple(rules), tuple(checks), fallback)
         self.compiled = Compiled()
         self.declared: dict[str, type[dspy.Signature]] = {}
@@ -93,6 +94,9 @@ class Decision(dspy.Module, Generic[T]):
         log: DecisionLog | str | os.PathLike[str] | None = None,
     ) -> None:
         """Change how the model is reached, or the log. What is not given stays as it is."""
+        limits = getattr(lm, "limits", {}) if hasattr(lm, "model_setting") else {}
+        deadline = limits.get("deadline") if deadline is None else deadline
+        max_calls = limits.get("max_calls") if max_calls is None else max_calls
         if log is not None:
             self.log = log if isinstance(log, DecisionLog) else DecisionLog(log)
         if deadline is not None:

@@ -20,6 +20,7 @@ from adjudge.modules.checks import name_of
 from adjudge.modules.compiled import Compiled
 from adjudge.modules.decision import Decision
 from adjudge.modules.differences import describe_signature, differences, type_differences
+from adjudge.modules.log import name_for
 from adjudge.modules.program_folder import MANIFEST, read_folder
 from adjudge.modules.saving import EXAMPLES, HEADS, SEEN, WEIGHTS
 from adjudge.modules.typed import TypedDecision
@@ -47,6 +48,7 @@ def load(
         _take_settings(folder, program, manifest["settings"], types)
         _check_hooks(folder, program, manifest["hooks"])
         _take_state(folder, program, manifest, files)
+        program.loaded_as = name_for(folder)
     except AdjudgeError:
         raise
     except (LookupError, AttributeError, ValueError, TypeError) as error:
@@ -69,7 +71,7 @@ def _blank_program(
     kind = BUILT_IN.get(manifest["decision"])
     if kind is None or getattr(kind, "__name__", None) != manifest["class"]:
         raise ProgramError(
-            f"{folder} was compiled from a decision of your own ({manifest['class']}). "
+            f"{folder} was compiled from a decision of your own. "
             "Pass it as decision=, or as --decision module:attr."
         )
     return kind(**options, **({"shipped": False} if kind.name in SHIPPED else {}))  # type: ignore[attr-defined]

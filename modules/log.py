@@ -6,6 +6,7 @@ import datetime
 import json
 import logging
 import os
+import traceback
 from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -21,8 +22,13 @@ FORMAT_VERSION = 1
 Entry = dict[str, Any]
 
 
+def name_for(target: str | os.PathLike[str]) -> str:
+    """What a program's folder, or a module:attr, is served and logged as."""
+    return Path(os.path.abspath(target)).name if Path(target).exists() else str(target).rpartition(":")[2]
+
+
 class DecisionLog:
-    """Appends a JSON line for each decision, under `name` or else the decision's own.
+    """Appends a JSON line for each decision, under `name`, else its program's folder, else its own name.
 
     `redact(entry)` returns the entry to write, or None to write nothing.
     """
@@ -50,7 +56,7 @@ class DecisionLog:
             entry: Entry | None = {
                 "format": FORMAT_VERSION,
                 "time": datetime.datetime.now(datetime.UTC).isoformat(timespec="milliseconds"),
-                "name": self._name or decision.name,
+                "name": self._name or decision.loaded_as or decision.name,
                 "decision": decision.name,
                 "inputs": decision.loggable(inputs),
                 "result": result.to_dict(),
@@ -64,5 +70,9 @@ class DecisionLog:
         except (
             Exception
         ) as error:  # The decision stands. The error's own text may hold what was to be redacted.
-            cause = error.strerror if isinstance(error, OSError) else type(error).__name__
+            place = traceback.extract_tb(error.__traceback__)[-1]
+            cause = (
+                f"{getattr(error, 'strerror', None) or type(error).__name__} in {place.name}, "
+                f"line {place.lineno}"
+            )
             logging.getLogger("adjudge").error("a decision was not logged to %s: %s", self._path, cause)

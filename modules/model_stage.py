@@ -123,6 +123,8 @@ class ModelStage:
                 else:
                     yield self._wait_to_retry(lm, error, deadline, breaker)
             else:
+                if question.is_aside:
+                    return (adapter.response and probabilities_in(adapter.response)) or {}
                 self._accepted.append((adapter, trace))
                 return adapter.answer
             finally:
@@ -157,6 +159,8 @@ class ModelStage:
     def _wait_to_retry(self, lm: dspy.BaseLM, error: Exception, deadline: Deadline, breaker: Breaker) -> Step:
         if isinstance(error, _NEVER_SENT):
             self.calls = max(0, self.calls - 1)
+        elif self.calls and isinstance(error, TimeoutError | dspy.LMTransportError | dspy.LMTimeoutError):
+            self.spent = dict.fromkeys(self.spent)  # It may have been answered, and billed.
         asked = retry_after(error)
         pause = asked or _FIRST_BACKOFF_SECONDS * 2 ** (self.calls - 1)
         is_passing = dspy.is_retryable_lm_error(error)
@@ -165,9 +169,10 @@ class ModelStage:
         if not deadline.remaining:
             breaker.failed(reason := f"the deadline of {deadline.seconds:g} s passed", deadline.seconds, None)
             raise GaveUp(reason, model_failed=True)
-        reason = shorten(redact(one_line(f"{type(error).__name__}: {error}"), lm), 600).replace(
-            lm.model, model_name(lm)
-        )
+        # What follows a blank line is DSPy's advice to callers who do not retry.
+        said = one_line(f"{type(error).__name__}: {error}".partition("\n\n")[0])
+        said += f" (it asks for a pause of {asked:g} s)" if asked else ""
+        reason = shorten(redact(said, lm), 600).replace(lm.model, model_name(lm))
         if isinstance(error, _NEEDS_A_PERSON):
             logger.error(
                 "adjudge cannot use %s, and falls back until this is fixed. %s", model_name(lm), reason

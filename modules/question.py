@@ -30,6 +30,8 @@ class Question:
     """Applied to the local model's replies alone, before `read`."""
     meanings: Mapping[str, str] = field(default_factory=dict)
     """What each option means, for a decision model, which is told apart from the inputs."""
+    is_aside: bool = False
+    """Its answer is each option's probability, if the engine has them, and it never becomes a demo."""
 
 
 Asking = Generator[Question, Any, T]

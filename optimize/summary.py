@@ -31,7 +31,8 @@ def _learned_lines(learned: dict[str, Any] | None) -> list[str]:
         )
     if passed := rows - answered:
         lines.append(
-            f"  passes on {passed / rows:6.1%}, and guesses {learned['guessed_wrong'] / passed:.1%} wrong"
+            f"  leaves    {passed / rows:6.1%} to the model, and would guess "
+            f"{learned['guessed_wrong'] / passed:.1%} of them wrong"
         )
     lines += [_budget_line(budget, teachers) for budget in learned["budgets"]]
     if teachers:

@@ -212,3 +212,10 @@ def test_the_example_walks_to_its_end(capsys, monkeypatch):
         adjudge.DSPyBackend(ScriptedLM({"choice": "Refund"}, {"order": "A-1042"}, {"sentence": "Sent."}))
     )
     assert capsys.readouterr().out.splitlines()[1:] == ["Refund(order='A-1042')", "Reply(sentence='Sent.')"]
+
+
+def test_a_back_ends_limits_come_with_it():
+    lm = adjudge.DSPyBackend(ScriptedLM("junk"), max_calls=1)
+    assert [
+        adjudge.Choose(["a", "b"], lm=lm, **own)(context="x").lm_calls for own in ({}, {"max_calls": 2})
+    ] == [1, 2]

@@ -116,6 +116,10 @@ def test_a_bad_row_in_a_list_spoils_no_other_and_requests_choose_no_code(server)
         "Refund",
         "row 2: types must",
     )
+    assert [each["source"] for each in server.post("/v1/decisions/router", json=[3, SURE]).json()] == [
+        None,
+        "learned",
+    ]
     assert server.post("/v1/decisions/triage:triage", json={}).status_code == 404
     assert server.post("/v1/decisions/router", content=b"[" * 100_000).status_code == 400
 

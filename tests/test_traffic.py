@@ -133,3 +133,18 @@ def test_a_teachers_bound_is_agreement_and_uncertain_rows_never_certify(capsys):
     assert "Certified: at most 25% disagreement with big" in capsys.readouterr().err
     assert compiled(lambda n: {"picked": "uncertain" if n >= 7 else "random"})["held_out_rows"] == 7
     assert not compiled(lambda _: {"picked": "uncertain"})["budgets"][0]["certified"]
+
+
+def test_review_shows_the_teachers_label_and_enter_keeps_it(cli, log):
+    rows = log.with_suffix(".rows.jsonl")
+    rows.write_text(
+        json.dumps({"context": "fell back", "expected": "Refund", "labelled_by": "model:big"}) + "\n"
+    )
+    assert 'model:big; the logged answer was "Outage"' in cli("review", log, stdin="\n").stdout
+    assert lines(rows) == [{"context": "fell back", "expected": "Refund", "labelled_by": "person"}]
+
+
+def test_one_row_with_its_own_types_does_not_cost_the_learned_stage():
+    rows = [*ROWS[::4], {"context": "foreign", "types": {"A": {}, "B": {}}, "expected": "A"}]
+    program = adjudge.compile(adjudge.Choose(["Refund", "Outage"], lm="none"), rows, progress=False)
+    assert program(context="refund my lamp").value == "Refund"

@@ -38,7 +38,9 @@ def successors(node: Any) -> tuple[list[type], bool]:
     members = list(dict.fromkeys(kind if member is typing.Self else member for member in _members(hint)))
     classes = [member for member in members if member is not types.NoneType]
     for member in classes:
-        if not (isinstance(member, type) and issubclass(member, pydantic.BaseModel)):
+        if member is pydantic.BaseModel or not (
+            isinstance(member, type) and issubclass(member, pydantic.BaseModel)
+        ):
             raise InputError(f"{kind.__name__}.__call__ may return {member!r}, which is not a pydantic model")
     return classes, len(classes) < len(members)
 

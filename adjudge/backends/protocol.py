@@ -66,13 +66,14 @@ class DSPyBackend:
         max_calls: int | None = None,
     ) -> None:
         self.model_setting = ModelSetting(lm, api_base)
+        self.limits = {"deadline": deadline, "max_calls": max_calls}
         self._decisions: dict[str, Decision[Any]] = {kind.name: kind() for kind in (Choose, Fill, Decide)}
-        for program in programs:
+        for program in [programs] if isinstance(programs, Decision) else programs:
             if getattr(program, "name", None) not in self._decisions:
                 raise InputError("programs must be Choose, Fill or Decide programs")
             self._decisions[program.name] = program.deepcopy()
         for decision in self._decisions.values():
-            decision.configure(lm=self, deadline=deadline, max_calls=max_calls)
+            decision.configure(lm=self)
 
     def choose_type(self, types: Sequence[type], context: Any, *, fallback: Any = NO_ANSWER) -> Any:
         return _run(self._choosing(types, context, fallback))
@@ -117,6 +118,8 @@ class DSPyBackend:
         )
 
     def _call(self, name: str, fallback: Any, **inputs: Any) -> _Call:
+        if name == "fill" and not isinstance(inputs["type"], type | Mapping):
+            raise InputError(f"the target must be one class or JSON Schema, not {inputs['type']!r}")
         if fallback is NO_ANSWER:
             return self._decisions[name], inputs, {}
         return self._decisions[name].with_fallback(fallback), inputs, {"fallback": fallback}

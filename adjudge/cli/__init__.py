@@ -31,7 +31,7 @@ _COMMANDS = (
 )
 
 
-def main(arguments: Sequence[str] | None = None) -> int:
+def make_parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(
         prog="adjudge", description="Small typed decisions: compile offline, run in production, evaluate."
     )
@@ -39,6 +39,11 @@ def main(arguments: Sequence[str] | None = None) -> int:
     commands = parser.add_subparsers(required=True, metavar="COMMAND")
     for command in _COMMANDS:
         command.add_to(commands)
+    return parser
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    parser = make_parser()
     options, unknown = parser.parse_known_args(arguments)
     if unknown:
         getattr(options, "refuse", parser.error)(f"unrecognized arguments: {' '.join(unknown)}")

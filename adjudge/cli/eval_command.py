@@ -11,7 +11,6 @@ from typing import Any
 
 import adjudge
 from adjudge.cli.targets import TARGET_HELP, add_column_option, add_shared_options, data_path, open_target
-from adjudge.errors import InputError
 
 
 def add_to(commands: Any) -> None:
@@ -53,8 +52,6 @@ def run(options: argparse.Namespace) -> int:
 
     for path in options.out:
         check_report_path(path)
-        if path.exists() and Path(options.file).exists() and path.samefile(options.file):
-            raise InputError(f"--out {path} would replace the rows themselves")
     report = adjudge.evaluate(
         open_target(options.target, options),
         data_path(options.file),

@@ -37,7 +37,7 @@ def run(options: argparse.Namespace) -> int:
         raise InputError("--out must be another file than the rows to label")
     decision = working_copy(open_target(options.target, options), path)
     source = (
-        [PlacedRow(place, entry["inputs"]) for place, entry in read_log(path, options.name)]
+        [PlacedRow(place, entry["inputs"]) for place, entry in read_log(path, options.name, options.target)]
         if is_log(path)
         else path
     )

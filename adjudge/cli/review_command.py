@@ -37,13 +37,15 @@ def run(options: argparse.Namespace) -> int:
 
     if options.random is not None and options.random < 1:
         raise InputError(f"--random must be at least 1, not {options.random}")
-    entries = [entry for _, entry in read_log(options.log, options.name)]
+    entries = [entry for _, entry in read_log(options.log, options.name, options.target)]
     kind, has_types = (
         entries[0]["decision"],
         options.types or all("types" in entry["inputs"] for entry in entries),
     )
     target = options.target or (kind if has_types or kind in SHIPPED else None)
     decision = open_target(target, options) if target else None
+    if decision is not None and decision.name != kind:
+        raise InputError(f"{target} is a {decision.name} decision, and the log's entries are of {kind}")
     with contextlib.closing(LabelledFile(options.out or options.log.with_suffix(".rows.jsonl"))) as out:
         waiting = queue(entries, out, options.random, options.seed)
         saved = Review(decision, entries, out).run(

@@ -101,6 +101,7 @@ def _bound_socket(host: str, port: int, token: str | None) -> socket.socket:
 
 def _served(options: argparse.Namespace) -> dict[str, Served]:
     from adjudge.modules.catalog import BUILT_IN
+    from adjudge.modules.log import name_for
     from adjudge.server.programs import Served
 
     named: dict[str, str] = {}
@@ -108,9 +109,7 @@ def _served(options: argparse.Namespace) -> dict[str, Served]:
         name, _, target = (
             given.partition("=") if "=" in given and not Path(given).exists() else ("", "", given)
         )
-        name = name or (
-            Path(os.path.abspath(target)).name if Path(target).exists() else target.rpartition(":")[2]
-        )
+        name = name or name_for(target)
         if not _NAME.fullmatch(name) or name in named:
             raise InputError(
                 f"{given} needs a name of its own, in letters, digits, dots and dashes: NAME={target}"

@@ -124,7 +124,7 @@ def _own_decision(path: str) -> Decision[Any]:
     if isinstance(found, type) and issubclass(found, Decision):
         found = found()  # type: ignore[call-arg]
     if not isinstance(found, Decision):
-        raise InputError(f"{path} is not an adjudge.Decision, but {type(found).__name__}")
+        raise InputError(f"{path} is not an adjudge.Decision. If it is a Signature, wrap it in one.")
     return found
 
 
@@ -157,6 +157,7 @@ def open_target(target: str, options: argparse.Namespace) -> Decision[Any]:
         return load(target, types=types, decision=owns[-1] if owns else None, **model_options(options))
     elif _IMPORT_PATH.fullmatch(target):
         decision = _own_decision(target)
+        decision.loaded_as = target.rpartition(":")[2]
     else:
         raise InputError(f"{target!r} is neither a decision nor a folder. {did_you_mean(target, BUILT_IN)}")
     if types is not None:

@@ -16,7 +16,10 @@ _TEXT_NAMES = (
     ("text",),
     ("context", "message", "input", "utterance", "sentence", "query", "question", "content", "body"),
 )
-_LABEL_NAMES = (("label",), ("labels", "class", "category", "intent", "type", "target", "answer", "output"))
+_LABEL_NAMES = (
+    ("label",),
+    ("labels", "class", "category", "intent", "type", "target", "answer", "output", "outcome"),
+)
 
 
 def _plain(name: object) -> str:

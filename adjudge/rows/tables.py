@@ -31,7 +31,9 @@ def read_delimited(text: TextIO, name: str, columns: Columns) -> Iterator[Placed
         if not any(line.strip() for line in opening):
             return
         if not headers[separator][1]:
-            widest = max((row for rows in split.values() for row in rows[:3]), key=len)
+            widest = max(
+                (row for rows in split.values() for row in rows[:5]), key=lambda row: sum(map(bool, row))
+            )
             raise _no_header(name, widest, columns)
         text.seek(0)
         above = len(list(islice(text, headers[separator][0])))
@@ -132,7 +134,9 @@ def read_workbook(path: Path, wanted: str | None, columns: Columns) -> Iterator[
         except (zipfile.BadZipFile, KeyError, ValueError, OSError) as error:
             raise InputError(f"{path} is not an xlsx workbook: {error}") from None
         sheets = [
-            s for s in book.worksheets if s.title == wanted or (wanted is None and s.sheet_state == "visible")
+            s
+            for s in book.worksheets
+            if s.title.lower() == str(wanted).lower() or (wanted is None and s.sheet_state == "visible")
         ]
         if not sheets:
             raise InputError(f"{path} has no sheet {wanted!r}, only {', '.join(book.sheetnames)}")

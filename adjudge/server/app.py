@@ -54,10 +54,6 @@ def create_app(
         rows = body if isinstance(body, list) else [body]
         if len(rows) > MOST_ROWS:
             raise HTTPException(413, f"a list holds at most {MOST_ROWS:,} rows")
-        if (
-            wrong := next((n for n, row in enumerate(rows, 1) if not isinstance(row, dict)), None)
-        ) is not None:
-            raise InputError(f"row {wrong} is not an object")
         results = await lanes.decide(served[name].decision, rows, [f"row {n + 1}" for n in range(len(rows))])
         if isinstance(body, list):
             return _json([result.to_dict() for result in results])

@@ -11,6 +11,7 @@ from functools import partial
 from typing import Any, TypeVar
 
 from adjudge.cores import cpu_threads
+from adjudge.errors import InputError
 from adjudge.models import is_local
 from adjudge.modules import path
 from adjudge.modules.compiled import Row
@@ -61,7 +62,7 @@ class Lanes:
         self, decision: Decision[Any], rows: Sequence[Row], places: Sequence[str]
     ) -> list[Result[Any]]:
         """A request is taken whole, or refused before any of it is logged."""
-        inputs = [decision.inputs_of(row) for row in rows]
+        inputs = [decision.inputs_of(row) if isinstance(row, dict) else row for row in rows]
         turns = (
             partial(_without_model, decision, inputs[n : n + _ROWS_A_TURN])
             for n in range(0, len(rows), _ROWS_A_TURN)
@@ -82,6 +83,8 @@ def _without_model(decision: Decision[Any], rows: Sequence[Row]) -> list[Result[
     outcomes: list[Result[Any] | Exception | None] = []
     for row in rows:
         try:
+            if not isinstance(row, dict):
+                raise InputError("a row must be an object")
             outcomes.append(drive(path.decide(decision, dict(row), ask_model=False)))
         except Exception as error:
             outcomes.append(error)

@@ -174,7 +174,9 @@ def _content(schema: Schema, description: str) -> dict[str, Any]:
 
 def _row(decision: Decision[Any]) -> Schema:
     if decision.name in BUILT_IN:
-        return _ROWS[decision.name]
+        row = _ROWS[decision.name]
+        needs_types = decision.name in ("choose", "decide") and getattr(decision, "types", None) is None
+        return {**row, "required": [*row["required"], *["types"] * needs_types]}
     if decision.input_names == decision.form.input_names:
         return decision.form.input_schema()
     return _object({name: {} for name in decision.input_names})
@@ -186,7 +188,8 @@ def _value(decision: Decision[Any]) -> Schema:
         schema_of_class(Proposal),
     )
     known = {
-        "choose": _TEXT,
+        # Not an enum, since a row may bring types of its own.
+        "choose": {**_TEXT, "examples": list(getattr(decision, "types", None) or ())},
         "fill": {},
         "decide": _object(type=_TEXT, fields={}),
         "finished": schema_of_class(Status),

@@ -113,7 +113,8 @@ def _options(question: Noul | Choice | Score) -> dict[str, str]:
 def _by_program(decision: Decision[Any], asked: Asked) -> dict[str, dict[str, float]]:
     if not _has_chances(decision):
         raise InputError(
-            f"{asked.model} has no calibrated learned stage to give probabilities. Compile it from more rows."
+            f"{asked.model} has no calibrated learned stage to give probabilities. Compile one from "
+            "100 rows or more."
         )
     known = chances_by_head(decision, _inputs(decision, asked.state))
     found = {}

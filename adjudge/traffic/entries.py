@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from adjudge.errors import DataWarning, InputError
-from adjudge.modules.log import FORMAT_VERSION, Entry
+from adjudge.modules.log import FORMAT_VERSION, Entry, name_for
 from adjudge.rows import read_json_lines
 
 
@@ -36,7 +36,7 @@ def is_log(path: Path) -> bool:
         return any(is_entry(row.data) for row, _ in zip(read_json_lines(stream, ""), range(3), strict=False))
 
 
-def read_log(path: Path, name: str | None) -> list[tuple[str, Entry]]:
+def read_log(path: Path, name: str | None, target: str | None = None) -> list[tuple[str, Entry]]:
     entries = []
     for place, entry in whole_lines(path):
         if not is_entry(entry):
@@ -47,6 +47,8 @@ def read_log(path: Path, name: str | None) -> list[tuple[str, Entry]]:
     names = sorted({str(entry.get("name")) for _, entry in entries})
     if not names:
         raise InputError(f"{path} holds no decisions")
+    if name is None and target and name_for(target) in names:
+        name = name_for(target)
     if name not in names and (name is not None or len(names) > 1):
         raise InputError(f"{path} holds decisions of {', '.join(names)}. Pick one with --name.")
     return [(place, entry) for place, entry in entries if name in (None, entry.get("name"))]

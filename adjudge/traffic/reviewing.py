@@ -58,6 +58,9 @@ class Review:
         saved = 0
         print(f"{len(waiting):,} to review. {HELP}")
         for number, entry in enumerate(waiting, 1):
+            if taught := self._out.get(entry["inputs"]):  # It is the teacher's label that is being checked.
+                by = f"{taught['labelled_by']}; the logged answer was {quoted(entry['result'].get('value'))}"
+                entry = {**entry, "result": {"value": taught["expected"], "source": by}}
             _show(entry, f"{number} of {len(waiting)}")
             try:
                 label = self._ask(entry)
@@ -89,7 +92,13 @@ class Review:
                 else:
                     return [entry["result"]["value"]]
             except InputError as error:
-                print(_safe(str(error)))
+                shape = entry["result"].get("value")
+                print(
+                    _safe(
+                        str(error)
+                        + (f" Type JSON like {shorten(quoted(shape))}" if isinstance(shape, dict) else "")
+                    )
+                )
 
     def _names(self, entry: Entry) -> list[str]:
         return list(entry["inputs"].get("types") or getattr(self._decision, "types", None) or self._labels)

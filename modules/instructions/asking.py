@@ -9,9 +9,11 @@ from typing import Any
 import dspy
 
 from adjudge.modules.checks import Rejected
+from adjudge.modules.choose import Choose
 from adjudge.modules.compiled import Row
 from adjudge.modules.instructions.case import InstructionsCase
 from adjudge.modules.instructions.drafts import MOST_OPERATIONS, Draft
+from adjudge.modules.instructions.own import OwnOperations
 from adjudge.modules.instructions.prompts import (
     BOARD_OUTLINE,
     answer_schema,
@@ -21,7 +23,7 @@ from adjudge.modules.instructions.prompts import (
 )
 from adjudge.modules.instructions.readings import UNSUPPORTED
 from adjudge.modules.instructions.resolving import Vetting, resolve, tidy_fields
-from adjudge.modules.question import Question
+from adjudge.modules.question import Asking, Question
 from adjudge.signatures.instructions import (
     BOARD_DEMOS,
     BOARD_OPERATIONS,
@@ -31,7 +33,8 @@ from adjudge.signatures.instructions import (
     Proposal,
 )
 
-_LEAST_SUGGESTED, _MOST_SUGGESTED = 3, 8
+_LEAST_SUGGESTED, _MOST_SUGGESTED = 3, 6
+_FAIR_DOUBT = 0.2
 
 
 def shown(case: InstructionsCase, names: Sequence[str] = (), cards: Sequence[str] = ()) -> Row:
@@ -97,6 +100,15 @@ def question_for(
         return case.proposal(drafts, words), outputs
 
     return Question(predictor, inputs, answer_schema(fields, **counts), read, demos, ("available", "board"))
+
+
+def is_beyond(own: OwnOperations, case: InstructionsCase) -> Asking[bool]:
+    """A small model uses whatever operation it is shown. Asked to choose, it does show its doubt."""
+    names = own.shortlist(case.stated, case.ranking)
+    chooser = Choose([own.types[name] for name in names], allow_none=True)
+    choice = chooser.case_of({"context": case.stated})
+    chances = yield replace(chooser.question(choice, names, with_none=True), is_aside=True)
+    return bool(chances.get(choice.none_name, 0) > _FAIR_DOUBT)
 
 
 def _own_drafts(case: InstructionsCase, operations: list[Operation], is_small: bool) -> list[Draft]:

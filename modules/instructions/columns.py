@@ -73,7 +73,7 @@ def find_columns(message: Message) -> list[NamedColumn]:
                     way = stemmed[0], "part" if stemmed[1] == "part" else "near"
                 elif len(alike) == 1:
                     way = alike.pop(), "near"
-            if way:
+            if way and (message.cue(start - 1), message.cue(start - 2)) != ("not", "to"):
                 found.append(NamedColumn(start, worded[last] + 1, *way))
     found = [_with_quotes(message, each) for each in found]
     sealing = [*message.quotes, *message.titles, *message.ids]

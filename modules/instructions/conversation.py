@@ -3,10 +3,12 @@
 from __future__ import annotations
 
 import functools
+import re
 from collections.abc import Sequence
 from dataclasses import replace
 
 from adjudge.modules.instructions.board import Board
+from adjudge.modules.instructions.bulk import bulk_drafts, has_exception
 from adjudge.modules.instructions.drafts import Draft, aimed_at
 from adjudge.modules.instructions.history import Turn, fields_asked_for, recent_cards, with_answer
 from adjudge.modules.instructions.readings import Reading, lattice
@@ -15,6 +17,7 @@ from adjudge.modules.instructions.weighing import Lattice, Weights, best_reading
 
 MOST_CHARACTERS = 20_000
 _MOST_PIECES = 120
+_CORRECTION = re.compile(r"\b(?:i meant|no,? wait|wait,? no|scratch that)\b", re.IGNORECASE)
 _FAR_FETCHED = 1e-4
 _LIKELY = 0.9  # That a message which fits a question is the answer to it.
 
@@ -48,8 +51,16 @@ class Conversation:
                 "unread", refusal=f"the message has over {_MOST_PIECES} clauses", said=self.message
             )
             return ([too_long], 0.0) if self.scene.pieces else ([], 0.5)
+        if (drafts := bulk_drafts(self.scene)) is not None:
+            return drafts, _LIKELY
         drafts, chance = best_reading(self.lattice, weights)
-        drafts = [each for draft in drafts for each in self._for_both(draft)]
+        if drafts and has_exception(self.scene):
+            return [
+                Draft("unread", refusal="no operation takes exceptions, so name the cards", said=self.message)
+            ], 0.0
+        if (corrected := self._corrected(drafts)) != drafts:
+            drafts, chance = corrected, min(chance, 0.5)
+        drafts = [each for draft in drafts for each in self._with_its_cards(draft)]
         if self.earlier is None:
             return drafts, chance
         question = self.history[-1].content if self.history[-1].role == "assistant" else ""
@@ -67,7 +78,33 @@ class Conversation:
             return answered, _LIKELY * earlier_chance
         return drafts, chance if drafts or "?" not in question else min(chance, 0.5)
 
-    def _for_both(self, draft: Draft) -> list[Draft]:
+    def _corrected(self, drafts: list[Draft]) -> list[Draft]:
+        """After "no wait", what follows replaces the request just before."""
+        scene, marks = self.scene, list(_CORRECTION.finditer(self.message))
+        earlier = [
+            draft for draft in drafts if marks and 0 <= self.message.find(draft.said) < marks[-1].start()
+        ]
+        if not earlier or any(marks[-1][0] in str(value) for value in earlier[-1].fields.values()):
+            return drafts
+        if later := drafts[len(earlier) :]:
+            return [*earlier[:-1], *later]
+        last, tail = earlier[-1], Scene(self.message[marks[-1].end() :], scene.board)
+        named = max(tail.mentions.found, key=lambda mention: mention.strength, default=None)
+        changes = (
+            {"column": tail.columns[0].name}
+            if tail.columns
+            else aimed_at(named.cards, scene.board)
+            if named
+            else {}
+        )
+        is_mended = changes and changes.keys() <= last.fields.keys() and tail.pieces[0].verb is None
+        return [*earlier[:-1], *([replace(last, fields={**last.fields, **changes})] if is_mended else [])]
+
+    def _with_its_cards(self, draft: Draft) -> list[Draft]:
+        """The two cards of "both", or the one of an "it" that points to an earlier turn."""
+        if draft.missing == ("card_id",) and not draft.among and "it" in self.scene.message.words:
+            card = aimed_at(recent_cards(self.history, self.board), self.board)
+            return [replace(draft, fields={**card, **draft.fields}, missing=()) if card else draft]
         if len(draft.among) != 2 or draft.missing != ("card_id",) or "both" not in draft.said.lower().split():
             return [draft]
         cards = (aimed_at(frozenset([card]), self.board) for card in sorted(draft.among))

@@ -13,7 +13,7 @@ from adjudge.models import is_local
 from adjudge.modules.case import NO_ANSWER, NoAnswer
 from adjudge.modules.checks import Rejected
 from adjudge.modules.compiled import Row
-from adjudge.modules.instructions.asking import question_for, shown
+from adjudge.modules.instructions.asking import is_beyond, question_for, shown
 from adjudge.modules.instructions.board import read_board
 from adjudge.modules.instructions.case import InstructionsCase
 from adjudge.modules.instructions.conversation import MOST_CHARACTERS, Conversation
@@ -84,7 +84,7 @@ class Instructions(TypedDecision[Proposal]):
     def rule(self, case: InstructionsCase) -> Proposal | NoAnswer:
         if own := case.own:
             operations = parse_all(case.text, scan_call)
-            drafts = [own.stated(each) for each in operations if any(o.type in own.types for o in operations)]
+            drafts = [own.stated(each) for each in operations]
         else:
             board = case.conversation.board
             operations = parse_all(case.text, scan_board_form)
@@ -131,6 +131,8 @@ class Instructions(TypedDecision[Proposal]):
         demos = [demo for row in self.demos_for(self.predict, case) if (demo := self._demo(row, case))]
         lm = self.current_lm()
         is_small = lm is not None and is_local(lm)
+        if is_small and case.own and self.max_calls > 1 and (yield from is_beyond(case.own, case)):
+            return case.proposal([], "None of the available operations fits that.")
         proposal: Proposal = yield question_for(
             self.predict, case, demos, suggesting=suggesting, is_small=is_small
         )

@@ -28,7 +28,9 @@ _CLAIM = re.compile(
     r"|\b(?:was|were|is|are|got) (?:\w+ly )?(?:creat|add|mov|archiv|delet|remov|renam|updat|chang|restor)ed\b"
     r"|(?:^|[.!,:] *)(?:\w+ ){0,2}(?:done|all set|created|added|moved|archived|deleted|removed|renamed"
     r"|updated)\b"
-    r"|successfully|taken care|consider it",
+    r"|successfully|taken care|consider it|\bgone\b|\bon it\b|\bwill do\b"
+    r"|(?:^|[.!,] *|\bi(?:['’]m| am) )(?:creat|add|mov|archiv|delet|remov|renam|updat)ing (?:it|that"
+    r"|the|them|a)\b",
     re.IGNORECASE,
 )
 

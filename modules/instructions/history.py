@@ -21,7 +21,7 @@ _DECLINES = re.compile(
     r"^\W*(?:(?:oh|ah|actually|no|nah|um|hmm|sorry|ok|okay)\W+)*(?:never ?mind|nvm|neither|none"
     r"|nothing|no thanks"
     r"|(?:forget|cancel|skip|leave|drop|scratch) (?:it|that|this|about)|don['’]?t|do not|not now|not "
-    r"sure|dunno"
+    r"sure|dunno|let me (?:think|see|check)|hold on|hang on"
     r"|i don['’]?t know|idk|(?:no|nope|nah|cancel|stop|thanks|thank you|hi|hello)\W*$)",
     re.IGNORECASE,
 )
@@ -104,6 +104,8 @@ def recent_cards(turns: Sequence[Turn], board: Board) -> Cards:
 def fields_asked_for(question: str) -> set[str]:
     """Hosts may word the question themselves, so it is read loosely. Quoted titles say nothing of that."""
     asked = re.sub(r'"[^"]*"', "", question[-1000:])
+    if "the board has no" in asked:  # Our own refusal, which lists the columns.
+        return {"column"}
     return {
         field
         for cue, fields in _ASKED.items()
@@ -120,6 +122,8 @@ def with_answer(pending: list[Draft], scene: Scene, question: str, own: list[Dra
     draft = pending[place]
     if _DECLINES.match(scene.message.text) and not any(m.matched > 1 for m in scene.mentions.found):
         return None if own else []
+    if scene.message.kinds[scene.pieces[0].start] == "wh" and "?" in scene.kinds:
+        return None
     is_request = scene.pieces[0].verb in ("create", "create-noun", "archive", "move", "rename") and any(
         not each.missing and not each.refusal for each in own
     )
@@ -166,7 +170,7 @@ def _card(draft: Draft, scene: Scene, question: str) -> list[Draft] | None:
         ]
         best = max(named, key=lambda mention: mention.strength, default=None)
         cards = (best.cards & among or best.cards) if best else among
-        if best and "not" in message.kinds[piece.start : best.start]:
+        if best and {"not", "keep"} & set(message.kinds[piece.start : best.start]):
             cards = among - cards
         cards = mentions.narrowed(
             cards, piece, [column.name for column in scene.columns if piece.holds(column)]

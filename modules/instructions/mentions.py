@@ -135,13 +135,15 @@ class Mentions:
 
     def is_another_thing(self, mention: Mention) -> bool:
         """ "The payment bug" shares a word with "Fix login bug", and is not it."""
+        if mention.strays and mention.matched <= 2 and mention.coverage < 1:
+            return True
         if mention.is_id or mention.matched > 1 or mention.coverage == 1 or mention in self._message.titles:
             return False
         kind, (_, right) = self._message.kind, self.strays_beside(mention)
         opening = mention.start - 1 - (kind(mention.start - 2) == "word")
-        is_qualified = (
-            kind(opening - 1) in ("the", "archive", "move", "rename") and kind(mention.start - 1) == "word"
-        )
+        is_qualified = kind(opening - 1) in ("the", "archive", "move", "rename") and kind(
+            mention.start - 1
+        ) in ("word", "word-ing")
         is_the_verb = kind(mention.start) in VERB_KINDS and kind(mention.start - 1) not in (
             "the",
             "it",
@@ -152,7 +154,7 @@ class Mentions:
             is_qualified
             or is_the_verb
             or is_furniture
-            or (right and kind(mention.end + 1) in ("card", "one"))
+            or ((right or kind(mention.end) == "COL") and kind(mention.end + 1) in ("card", "one"))
         )
 
     def narrowed(self, cards: Cards, within: Span, columns: Iterable[str]) -> Cards:

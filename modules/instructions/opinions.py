@@ -17,8 +17,6 @@ from adjudge.modules.opinion import Opinion
 if TYPE_CHECKING:
     from adjudge.modules.instructions.decision import Instructions
 
-_LEAST_FAMILIAR_SHARE = 0.1
-
 
 def outcome_of(drafts: Sequence[Draft], outcome: str, budgets: Mapping[str, Any]) -> str:
     """What an error budget can be set for: the first budgeted operation in a proposal, else the outcome."""
@@ -27,12 +25,7 @@ def outcome_of(drafts: Sequence[Draft], outcome: str, budgets: Mapping[str, Any]
 
 def is_familiar(case: InstructionsCase, most_characters: int) -> bool:
     """English, and of a length that was trained on."""
-    message = case.conversation.scene.message
-    kinds = [kind for index, kind in enumerate(message.kinds) if message.is_word(index)]
-    known = sum(not kind.startswith("word") for kind in kinds)
-    return len(case.text) <= most_characters and (
-        len(kinds) > 0 and known > _LEAST_FAMILIAR_SHARE * len(kinds)
-    )
+    return len(case.text) <= most_characters and case.conversation.scene.is_english
 
 
 def board_opinion(decision: Instructions, case: InstructionsCase, learned: Mapping[str, Any]) -> Opinion:

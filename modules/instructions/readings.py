@@ -8,6 +8,7 @@ from dataclasses import dataclass, replace
 from itertools import islice
 from typing import Any
 
+from adjudge.modules.instructions import vetoes
 from adjudge.modules.instructions.board import Cards
 from adjudge.modules.instructions.clauses import runs
 from adjudge.modules.instructions.columns import NamedColumn, position_for
@@ -15,6 +16,7 @@ from adjudge.modules.instructions.drafts import Draft, aimed_at, no_such_card, n
 from adjudge.modules.instructions.mentions import Mention
 from adjudge.modules.instructions.message import Span
 from adjudge.modules.instructions.signs import Clause, Scene, Signs
+from adjudge.modules.instructions.spelling import has_digit
 from adjudge.modules.instructions.texts import Texts
 
 Evidence = tuple[
@@ -25,7 +27,7 @@ _MOST_INSIDE = 5
 _RENAMING = {"rename", "change", "name", "called", "says", "mark", "to", "should"}
 _NAMING = {"word", "CARD", "QUOTE", "COL", "digits", "tool", "other", "extra", "description", "order"}
 _NAMELESS = {"to", "in", "as", "mark", "the", "a", "it", "card", "column", "please", "for", "me", "move"}
-_BEYOND_CARDS = {"column", "extra", "other", "board", "all", "word", "description"}
+_BEYOND_CARDS = {"column", "extra", "other", "board", "all", "from", "description"}
 _PLAIN_COMMAND = {*"move archive rename the card one to please CARD COL QUOTE word digits".split()}
 _ARCHIVING = {"archive", "clear", "put", "finish", "away", "go", "off", "out"}
 
@@ -73,14 +75,13 @@ class _Reader:
         if self._is_plain_request_for_many():
             yield self._suggestion()
             return
-        # These hold whatever the weights say: a negation cancels its clause, and a title alone asks nothing.
-        if (clause.verb or (None if clause.columns else clause.inherited)) == "negated":
-            return
-        if self.own <= {"CARD", "QUOTE"} and len(self.scene.pieces) == 1:
+        if vetoes.asks_nothing(clause):
             return
         if clause.verb not in ("move", "archive", "rename") or self.own & _BEYOND_CARDS:
             yield self._reading("unsupported", Draft("unsupported", refusal=UNSUPPORTED))
-        if clause.lead != "archive" or "to" in self.own:
+        if vetoes.is_about_a_column(clause) or (clause.lead == "other" and len(clause.pieces) == 1):
+            return
+        if (clause.lead != "archive" or "to" in self.own) and not vetoes.is_about_a_new_card(clause):
             yield from self._moves()
         yield from self._archives()
         if clause.verb != "move":  # An unknown card never turns a move into a create.
@@ -102,7 +103,12 @@ class _Reader:
         clause = self.clause
         is_command = clause.lead in ("move", "archive", "rename") and len(self.scene.pieces) == 1
         kinds = _PLAIN_COMMAND | ({"in"} if clause.kinds[-2:] == ["in", "COL"] else set())
-        return is_command and self.own <= kinds and bool(self.own & {"CARD", "COL", "card", "QUOTE"})
+        return (
+            is_command
+            and not vetoes.asks_nothing(clause)
+            and self.own <= kinds
+            and bool(self.own & {"CARD", "COL", "card", "QUOTE"})
+        )
 
     def _reading(self, intent: str, draft: Draft, *evidence: tuple[str, Signs]) -> Reading:
         return Reading(
@@ -151,7 +157,7 @@ class _Reader:
         """`taken` is another field's words, which say nothing about the card."""
         clause = self.clause
         for mention, signs in self._mentions:
-            if not (taken and taken.overlaps(mention)) and not self.scene.mentions.is_another_thing(mention):
+            if not (taken and taken.overlaps(mention)) and vetoes.may_be_the_card(clause, mention):
                 yield Choice(
                     (("card", signs), (f"{intent} card", signs)), mention, self._narrowed(mention, taken)
                 )
@@ -162,7 +168,8 @@ class _Reader:
             )
         if (self.own if "it" not in self.own else self.nearby) & _NAMING:
             yield Choice((("unknown card", self._no_card),), is_unknown=True)
-        if not self.own & {"QUOTE", "digits"} or intent == "update":
+        is_numbered = any(map(has_digit, clause.message.words[clause.start : clause.end]))
+        if not (is_numbered or "QUOTE" in self.own) or intent == "update":
             yield Choice((("missing card", self._no_card),))
 
     def _narrowed(self, mention: Mention, taken: Span | None) -> Cards:
@@ -209,6 +216,7 @@ class _Reader:
         is_vague = rest & {"different", "wrong", "somewhere"} or {"another", "other"} & set(
             self.said.lower().split()
         )
+        is_vague |= self.own & {"extra"}
         return "finish" in self.own or (opening is not None and not is_vague and bool(rest - _NAMELESS))
 
     def _moves(self) -> Iterator[Reading]:
@@ -226,10 +234,7 @@ class _Reader:
                 yield reading
 
     def _archives(self) -> Iterator[Reading]:
-        is_otherwise = (
-            self.clause.verb in ("rename", "create", "move", "change") and "archive" not in self.own
-        )
-        for card in () if is_otherwise else self._cards("archive"):
+        for card in self._cards("archive") if vetoes.may_archive(self.clause) else ():
             yield self._filled("archive", "archive_card", card_id=card)
         if (
             self.nearby & {"all", "cards", "matching"}
@@ -267,7 +272,8 @@ class _Reader:
                     (("unknown column", self._no_column), ("create gap", written)), is_unknown=True
                 )
                 yield self._filled("create", "create_card", title=title, column=unknown)
-        yield self._suggestion()
+        if not self.texts.opens_a_list():
+            yield self._suggestion()
 
     def _suggestion(self) -> Reading:
         return self._reading("suggest", Draft("create_card", {"title": self.texts.topic()}, open_ended=True))

@@ -8,6 +8,7 @@ from dataclasses import replace
 from typing import Any
 
 from adjudge.modules.instructions.board import Board, Cards
+from adjudge.modules.instructions.bulk import bulk_drafts
 from adjudge.modules.instructions.columns import column_called
 from adjudge.modules.instructions.conversation import Conversation
 from adjudge.modules.instructions.drafts import Draft, aimed_at, no_such_card, no_such_column
@@ -25,6 +26,23 @@ _NEEDS_A_WORD = {
     "rename_board": {"board"},
     "describe_board": {"board"},
     "archive_matching": {"all", "cards", "matching"},
+}
+_IN_ENGLISH_NEEDS = {
+    "archive_card": {"archive", "clear", "not", "away", "go", "off", "out", "put", "finish", "symbol", "no"},
+    "create_card": {
+        "create",
+        "suggest",
+        "card",
+        "cards",
+        "put",
+        "should",
+        "want",
+        "new",
+        "can",
+        "please",
+        ":",
+    },
+    "move_column": {"column", "order", "reorder"},
 }
 _UNASKED = "the message does not ask for it"
 
@@ -89,6 +107,9 @@ class Vetting:
             return replace(draft, refusal="the message says not to")
         if not kinds & _NEEDS_A_WORD.get(draft.type, kinds) or not self._text_is_stated(draft):
             return replace(draft, refusal=_UNASKED)
+        is_english = bool(scene.kinds & {"the", "is", "i", "it", "you", "was", "wh"})
+        if is_english and not kinds & _IN_ENGLISH_NEEDS.get(draft.type, kinds):
+            return replace(draft, refusal=_UNASKED)
         if draft.type == "create_card" and verbs == {"move"}:
             return replace(draft, refusal=no_such_card())
         if "column" in draft.fields and not any(
@@ -119,6 +140,8 @@ class Vetting:
 
     def _with_its_card(self, draft: Draft, chosen: Cards) -> Draft:
         (card,) = draft.among
+        if any(each.fields == draft.fields for each in bulk_drafts(self._scenes[0]) or ()):
+            return draft
         found = [
             (scene, mention)
             for scene in self._scenes
@@ -132,7 +155,17 @@ class Vetting:
         is_negated = all(
             s is own and any(p.verb == "negated" and p.holds(m) for p in own.pieces) for s, m in found
         )
-        if is_negated and not any(
+        is_spared = all(
+            s is own
+            and {"not", "keep", "except"}
+            & {
+                *own.message.kinds[max(0, m.start - 3) : m.start],
+                own.message.cue(m.start - 1),
+                own.message.cue(m.start - 2),
+            }
+            for s, m in found
+        )
+        if (is_negated or is_spared) and not any(
             "it" in own.message.kinds[p.start : p.end] for p in own.pieces if p.verb != "negated"
         ):
             return replace(draft, refusal="the message says not to")

@@ -17,6 +17,7 @@ from adjudge.modules.instructions.message import Message, Span
 Signs = tuple[str, ...]
 """A sign that starts with "=" holds a word as it was typed. The others hold only kinds of words."""
 _MOST_WORDS, _NEARBY = 40, 10
+_MOST_UNKNOWN_SHARE = 0.9
 _FRAMES = frozenset(
     [
         "if",
@@ -61,6 +62,8 @@ class Scene:
                 message.mark(Span(index, index + 1), "CARD")
         self.pieces = cut(message)
         self.kinds = frozenset(message.kinds)
+        worded = [kind for index, kind in enumerate(message.kinds) if message.is_word(index)]
+        self.is_english = sum(kind.startswith("word") for kind in worded) < _MOST_UNKNOWN_SHARE * len(worded)
         self.retracted_at = max((match.start() for match in _RETRACTION.finditer(text)), default=-1)
 
 

@@ -50,6 +50,12 @@ class Texts:
         start_signs = {start: clause.start_signs(start) for start in starts}
         end_signs = {end: clause.end_signs(end) for end in ends}
         spans = [Span(start, end) for start in starts for end in ends if start < end]
+        placing = next(
+            (p.start for p in clause.pieces[1:] if p.verb and message.kind(p.start + 1) == "it"), None
+        )
+        spans = [
+            s for s in spans if placing is None or not s.start < placing < s.end or "COL" not in clause.kinds
+        ]
         # A quote is taken whole, or is a minor part of the text.
         spans = [s for s in spans if not any(q.start == s.start and q != s for q in message.quotes)]
         for quote in (quote for quote in message.quotes if clause.holds(quote) and quote not in spans):
@@ -69,6 +75,8 @@ class Texts:
         message = self._message
         before, kind = message.kind(index - 1), message.kinds[index]
         if index in message.sealed or not (message.is_word(index) or kind == "QUOTE" or kind in "#$@/[."):
+            return False
+        if kind in ("card", "cards") and message.kind(index + 1) in ("for", "called"):
             return False
         follows_unknown_verb = index - self._clause.start == 1 or message.case_at(index) == "X"
         return before not in _INSIDE_PHRASES or follows_unknown_verb or index == self._clause.start
@@ -160,6 +168,22 @@ class Texts:
         after = rest[rest.index("cards") + 1 :]
         is_list = any(kind in (",", ";", "+", "/", "&", "and", "n", ":", "QUOTE") for kind in after)
         return after[:1] in (["for"], ["about"]) and not is_list
+
+    def opens_a_list(self) -> bool:
+        """As in "add cards for venue, catering and invitations"."""
+        clause = self._clause
+        rest = [
+            piece
+            for piece in clause.scene.pieces[clause.first + 1 :]
+            if piece.sentence == clause.pieces[0].sentence
+        ]
+        pauses = [piece.pause for piece in rest if not piece.verb and piece.end - piece.start <= 4]
+        return (
+            clause.verb == "create"
+            and len(pauses) == len(rest) > 1
+            and pauses[0] == ","
+            and "and" in pauses[-1]
+        )
 
     def topic(self) -> str:
         """What cards are wanted for, as the title of one card."""

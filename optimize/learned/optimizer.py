@@ -60,6 +60,10 @@ class LearnedOptimizer(Teleprompter):
 
     def fit(self, program: Decision[Any], rows: Sequence[Row], dev: Sequence[Row]) -> Fitted:
         program.compiled.learned = None
+        if getattr(program, "types", None) is not None:
+            # A logged request may have brought types of its own, and says nothing about the program's.
+            plain = [[row for row in split if not row.get("types")] for split in (rows, dev)]
+            rows, dev = plain if 2 * len(plain[0]) > len(rows) else (rows, dev)
         cases = [program.case_of(program.inputs_of(row)) for row in [*rows, *dev]]
         shapes = [program.shape_of(case) for case in cases]
         if reason := _unfit(shapes, {input_key(program, row) for row in [*rows, *dev]}):

@@ -18,6 +18,7 @@ from adjudge.optimize.metrics import Judgement
 from adjudge.optimize.reporting import figures, page, tables
 
 _MOST_TERMINAL_ROWS = 8
+_OPENINGS = {".csv": '\ufeff"place","input"'.encode(), ".json": b'{"rows": ', ".html": b"<!doctype html>"}
 
 
 def check_report_path(path: Path) -> None:
@@ -25,6 +26,11 @@ def check_report_path(path: Path) -> None:
         raise InputError(f"a report is saved as .html, .json or .csv, not as {path.name}")
     if not os.access(path.parent, os.W_OK) or path.is_dir():
         raise InputError(f"cannot write {path}: {path.parent} is not a writable folder")
+    if path.exists() and path.suffix.lower() in _OPENINGS:
+        with path.open("rb") as existing:
+            opening = existing.read(40)
+        if opening and not opening.startswith(_OPENINGS[path.suffix.lower()]):
+            raise InputError(f"{path} exists and is not a report, so it is left alone. Name a new file.")
 
 
 class Report:
