@@ -32,6 +32,7 @@ def test_a_result_has_the_documented_fields(call):
         "confidence": None,
         "failed_checks": [],
         "lm_calls": 1,
+        **dict.fromkeys(("input_tokens", "output_tokens", "cost")),
         "seconds": 0,
         "error": None,
     }

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import inspect
-import sys
 import types
 import typing
 from collections.abc import Iterator
@@ -32,7 +31,9 @@ def successors(node: Any) -> tuple[list[type], bool]:
     # The other hints are left alone: they often name imports that exist only for type checkers.
     alone = types.SimpleNamespace(__annotations__={"return": hints["return"]})
     try:
-        hint = typing.get_type_hints(alone, vars(sys.modules[owner.__module__]), _neighbours(owner))["return"]
+        hint = typing.get_type_hints(
+            alone, getattr(inspect.unwrap(vars(owner)["__call__"]), "__globals__", {}), _neighbours(owner)
+        )["return"]
     except (NameError, TypeError, SyntaxError, AttributeError) as error:
         raise InputError(f"the return hint of {kind.__name__}.__call__ cannot be read: {error}") from None
     members = list(dict.fromkeys(kind if member is typing.Self else member for member in _members(hint)))

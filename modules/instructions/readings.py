@@ -28,7 +28,9 @@ _RENAMING = {"rename", "change", "name", "called", "says", "mark", "to", "should
 _NAMING = {"word", "CARD", "QUOTE", "COL", "digits", "tool", "other", "extra", "description", "order"}
 _NAMELESS = {"to", "in", "as", "mark", "the", "a", "it", "card", "column", "please", "for", "me", "move"}
 _BEYOND_CARDS = {"column", "extra", "other", "board", "all", "from", "description"}
-_PLAIN_COMMAND = {*"move archive rename the card one to please CARD COL QUOTE word digits".split()}
+_PLAIN_COMMAND = {
+    *"move archive rename the card one to please CARD COL QUOTE word digits description".split()
+}
 _ARCHIVING = {"archive", "clear", "put", "finish", "away", "go", "off", "out"}
 
 
@@ -169,7 +171,8 @@ class _Reader:
         if (self.own if "it" not in self.own else self.nearby) & _NAMING:
             yield Choice((("unknown card", self._no_card),), is_unknown=True)
         is_numbered = any(map(has_digit, clause.message.words[clause.start : clause.end]))
-        if not (is_numbered or "QUOTE" in self.own) or intent == "update":
+        is_named = clause.lead == "archive" and sum(kind in ("word", "CARD") for kind in clause.kinds[:4]) > 1
+        if not (is_numbered or is_named or "QUOTE" in self.own) or intent == "update":
             yield Choice((("missing card", self._no_card),))
 
     def _narrowed(self, mention: Mention, taken: Span | None) -> Cards:
