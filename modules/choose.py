@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
+import warnings
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from itertools import zip_longest
 from typing import Any
 
-from adjudge.errors import InputError
+from adjudge.errors import DataWarning, InputError
 from adjudge.modules.case import Case
 from adjudge.modules.checks import Rejected
 from adjudge.modules.compiled import Row
@@ -193,6 +194,13 @@ def _types_from_labels(labels: Sequence[Any]) -> TypeSet | None:
     """Labels that differ only in case or spaces are one type, spelt the commonest way."""
     spellings = Counter(one_line(label) for label in labels if isinstance(label, str) and label.strip())
     names = {label_key(label): label for label, _ in reversed(spellings.most_common())}
+    for key in names:
+        if key.rstrip(".,;") != key and key.rstrip(".,;") in names:
+            warnings.warn(
+                f"the labels {names[key]!r} and {names[key.rstrip('.,;')]!r} are two types",
+                DataWarning,
+                stacklevel=2,
+            )
     return TypeSet([names[key] for key in sorted(names)]) if names else None
 
 

@@ -63,6 +63,10 @@ class Mentions:
                     "the message matches too many cards, too often, to be read. Send it in parts."
                 )
         self.found = sorted(found, key=lambda mention: (mention.start, mention.end))
+        self._altered = [each for each in found if each.strays and each.matched <= 2 and each.coverage < 1][
+            :50
+        ]
+        """As "Write meeting notes" is of "Write release notes"."""
 
     def _is_label(self, index: int) -> bool:
         """The "A" of "Plan A"."""
@@ -135,7 +139,7 @@ class Mentions:
 
     def is_another_thing(self, mention: Mention) -> bool:
         """ "The payment bug" shares a word with "Fix login bug", and is not it."""
-        if mention.strays and mention.matched <= 2 and mention.coverage < 1:
+        if any(each.holds(mention) for each in self._altered):
             return True
         if mention.is_id or mention.matched > 1 or mention.coverage == 1 or mention in self._message.titles:
             return False

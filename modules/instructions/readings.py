@@ -86,6 +86,8 @@ class _Reader:
         if (clause.lead != "archive" or "to" in self.own) and not vetoes.is_about_a_new_card(clause):
             yield from self._moves()
         yield from self._archives()
+        if clause.lead == "archive" and "to" not in self.own and self._is_plain_command():
+            return
         if clause.verb != "move":  # An unknown card never turns a move into a create.
             yield from self._creates()
         yield from self._updates()
