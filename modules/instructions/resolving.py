@@ -131,9 +131,9 @@ class Vetting:
             title = " ".join(folded_words(str(draft.fields.get("title", ""))))
             is_lifted = any(f" {title} " in f" {' '.join(words)} " for words in self._board.title_words)
             return not is_lifted or self._is_stated(title)
-        return all(
-            self._is_stated(draft.fields[name]) for name in ("pattern", "name") if name in draft.fields
-        )
+        may_write = any(each.kinds & {"rename", "change", "create", "suggest", "can"} for each in self._scenes)
+        copied = ("pattern", "name", *(() if may_write else ("title", "description")))
+        return all(self._is_stated(draft.fields.get(name, "")) for name in copied)
 
     def _is_stated(self, text: str) -> bool:
         return all(stem(word) in self._stems for word in folded_words(text))
