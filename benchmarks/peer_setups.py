@@ -74,7 +74,14 @@ def adjudge_compiled(task: Task):
     decision = (adjudge.Decide if task.has_fields else adjudge.Choose)(
         task.types, lm="openai/m", api_base=task.url, deadline=300
     )
-    program = adjudge.compile(decision, task.train, budget=20 * decision.calls_per_answer + 4, progress=False)
+    program = adjudge.compile(
+        decision,
+        task.train,
+        optimizer="labeled",
+        demos=4,
+        budget=22 * decision.calls_per_answer,
+        progress=False,
+    )
     alone = program.deepcopy()
     alone.configure(lm="none")
 

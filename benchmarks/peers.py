@@ -46,12 +46,17 @@ def attempt(answer, text: str):
 parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
 parser.add_argument("data", type=Path)
 parser.add_argument("url")
-parser.add_argument("--rows", type=int, default=40)
+parser.add_argument("--rows", type=int, default=20)
+parser.add_argument("--training-rows", type=int, default=5000)
 parser.add_argument("--sets", nargs="+", default=["banking77", "snips"])
 options, calls = parser.parse_args(), Calls()
 for name in options.sets:
     folder = options.data / name
-    task = Task(json.loads((folder / "types.json").read_text()), read(folder / "train.jsonl"), options.url)
+    task = Task(
+        json.loads((folder / "types.json").read_text()),
+        random.Random(0).sample(read(folder / "train.jsonl"), options.training_rows),
+        options.url,
+    )
     test = read(folder / "test.jsonl")
     rows = random.Random(0).sample(test, options.rows)
     print(f"{name}\n| | Rows | Right | Invalid | LM calls | Median |")

@@ -131,7 +131,9 @@ class Vetting:
             title = " ".join(folded_words(str(draft.fields.get("title", ""))))
             is_lifted = any(f" {title} " in f" {' '.join(words)} " for words in self._board.title_words)
             return not is_lifted or self._is_stated(title)
-        may_write = any(each.kinds & {"rename", "change", "create", "suggest", "can"} for each in self._scenes)
+        may_write = any(
+            each.kinds & {"rename", "change", "create", "suggest", "can"} for each in self._scenes
+        )
         copied = ("pattern", "name", *(() if may_write else ("title", "description")))
         return all(self._is_stated(draft.fields.get(name, "")) for name in copied)
 
