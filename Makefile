@@ -20,7 +20,7 @@ demo: $(VENV)/.local
 	$(BIN)/adjudge eval build/router data/tickets --baselines --sample 20 --out build/report.html
 
 programs: $(VENV)/.local
-	$(BIN)/adjudge compile readiness data/readiness --out data/readiness/program --optimizer labeled --demos 8 --budget 24
+	$(BIN)/adjudge compile readiness data/readiness --out data/readiness/program --optimizer labeled --demos 4 --budget 24
 	$(BIN)/adjudge compile instructions data/instructions --out data/instructions/program --optimizer labeled --demos 6 --budget 24 --max-error 0.03
 	$(BIN)/adjudge compile finished data/finished --out data/finished/program --optimizer labeled --demos 9 --lm none
 

@@ -38,6 +38,8 @@ def refit(examples: list[tuple[set[str], bool]], current: dict[str, float]) -> d
 mentions = {}
 for line in (Path(__file__).parent.parent / "data/readiness/train.jsonl").read_text().splitlines():
     row = json.loads(line)
+    if "scenario" not in row:  # The other rows are so dense with traps that plain tasks would be misread.
+        continue
     task = read_task(row["task"])
     findings = Findings(task, Board(row["board"], task.id))
     for each in [*findings.files, *findings.names]:

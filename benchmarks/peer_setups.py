@@ -190,21 +190,21 @@ def with_scikit_learn(task: Task):
 
 
 def with_semantic_router(task: Task):
-    from semantic_router import Route
+    from semantic_router import IndexedRouter, Route
     from semantic_router.encoders import DenseEncoder
-    from semantic_router.routers import SemanticRouter
 
     class Encoder(DenseEncoder):
         def __call__(self, docs):
             return vectors(docs).tolist()
 
+        async def acall(self, docs):
+            return self(docs)
+
     routes = [
         Route(name=name, utterances=[row["context"] for row in task.train if row["expected"] == name])
         for name in task.types
     ]
-    router = SemanticRouter(
-        encoder=Encoder(name="all-MiniLM-L6-v2", score_threshold=0.0), routes=routes, auto_sync="local"
-    )
+    router = IndexedRouter(encoder=Encoder(name="all-MiniLM-L6-v2"), routes=routes)
     return lambda text: router(text).name
 
 
