@@ -21,7 +21,7 @@ demo: $(VENV)/.local
 
 programs: $(VENV)/.local
 	$(BIN)/adjudge compile readiness data/readiness --out data/readiness/program --optimizer labeled --demos 4 --budget 24
-	$(BIN)/adjudge compile instructions data/instructions --out data/instructions/program --optimizer labeled --demos 6 --budget 24 --max-error 0.03
+	$(BIN)/adjudge compile instructions data/instructions --out data/instructions/program --optimizer labeled --demos 13 --budget 30 --max-error 0.03
 	$(BIN)/adjudge compile finished data/finished --out data/finished/program --optimizer labeled --demos 9 --lm none
 
 # Executed copies go to build/notebooks.
