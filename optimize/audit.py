@@ -27,19 +27,9 @@ def audit(decision: Decision[Any], rows: Sequence[PlacedRow], trained_on: Collec
     for row in rows:
         key, label = digest(decision, row.data), row.data.get("expected")
         label = label.strip().casefold() if isinstance(label, str) else label
-        place, earlier = first.setdefault(
-            (
-                key,
-                quoted(
-                    [
-                        row.data.get("type"),
-                        row.data.get("instruction"),
-                        sorted(map(str, row.data.get("types") or ())),
-                    ]
-                ),
-            ),
-            (row.place, label),
-        )
+        rest = [row.data.get(name) for name in ("type", "instruction", "task")]
+        asked = key, quoted([*rest, sorted(map(str, row.data.get("types") or ()))])
+        place, earlier = first.setdefault(asked, (row.place, label))
         if place != row.place:
             kind = (
                 "the same input and label as an earlier row"

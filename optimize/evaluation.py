@@ -19,6 +19,7 @@ from adjudge.modules.batches import in_batches
 from adjudge.modules.compiled import Compiled, Row
 from adjudge.modules.decision import Decision
 from adjudge.modules.result import Result
+from adjudge.modules.text import quoted
 from adjudge.optimize.audit import audit
 from adjudge.optimize.dataset import all_rows, located, needed_split, sound_rows, teachers_of, working_copy
 from adjudge.optimize.metrics import Judgement, judge
@@ -117,12 +118,13 @@ def uncompiled(program: Decision[Any]) -> Decision[Any]:
 
 def _majority(program: Decision[Any], judged: list[Judgement]) -> list[Judgement]:
     """Always giving the commonest label of these very rows."""
-    labels = Counter(each.expected_label for each in judged)
-    if None in labels:
+    if any(each.expected_label is None for each in judged):
         return []
-    commonest = labels.most_common(1)[0][0]
+    counts = Counter(quoted(each.expected) for each in judged)
+    model = max(judged, key=lambda each: counts[quoted(each.expected)])
+    commonest = model.expected_label
     result: Result[Any] = Result(source="rule")
-    result._plain_value = next(each.expected for each in judged if each.expected_label == commonest)
+    result._plain_value = model.expected
     constant = [replace(each, result=result, label=commonest, right=False) for each in judged]
     for each in constant:
         each.fields_right, each.fields_missed, each.fields_extra = [], [], []

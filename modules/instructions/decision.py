@@ -243,9 +243,9 @@ class Instructions(TypedDecision[Proposal]):
 
     def is_right(self, case: InstructionsCase, expected: Any, value: Any) -> bool:
         def operations(proposal: Any) -> list[Any]:
-            return [(each["type"], self._comparable(case, each)) for each in proposal["operations"]]
+            return [(each["type"], self._comparable(case, each)) for each in proposal.get("operations", ())]
 
-        same_outcome = expected.get("outcome", value["outcome"]) == value["outcome"]
+        same_outcome = expected.get("outcome") in (None, self.label_of(case, value))
         return same_outcome and ("operations" not in expected or operations(expected) == operations(value))
 
     def label_of(self, case: InstructionsCase, value: Any) -> str:
