@@ -4,6 +4,8 @@ from __future__ import annotations
 
 from typing import Any
 
+from adjudge.optimize.learned.routing import LEAST_ROWS_TO_COMPARE
+
 
 def summarise(record: dict[str, Any]) -> str:
     lines = [f"Compiled from {record['data']['rows']:,} rows with the optimizer {record['optimizer']}."]
@@ -63,9 +65,13 @@ def _route_lines(learned: dict[str, Any] | None) -> list[str]:
     error = f"{learned['chain_error']:.1%} wrong (95% interval {low:.1%} to {high:.1%})."
     if not learned["compared_rows"]:
         return [f"With its guesses for the rest, the chain is {error}"]
-    winner = (
-        "The guess answers them, uncertified" if learned["route"] == "learned" else "They go to the model"
-    )
+    winner = "They go to the model"
+    if learned["route"] == "learned":
+        winner = "The guess answers them, uncertified"
+    elif learned["compared_rows"] < LEAST_ROWS_TO_COMPARE:
+        winner += (
+            f", since it takes {LEAST_ROWS_TO_COMPARE} rows to choose a route: a larger budget scores more"
+        )
     return [
         f"Of {learned['compared_rows']} rows passed on, the model got {learned['model_right']} right "
         f"and the stage's guess {learned['guess_right']}. {winner}.",

@@ -253,7 +253,7 @@ def test_the_prompt_is_small_deterministic_and_relevant_on_a_large_board_and_tas
 def test_the_shipped_program_is_the_default_and_claims_no_bound():
     lm = ScriptedLM({"Payment": False})
     assert not poll(DOUBTFUL, lm=lm).certified and poll(DOUBTFUL, lm=lm, shipped=False).source == "model"
-    assert adjudge.Readiness().record["data"]["rows"] == 701 and not adjudge.Readiness(shipped=False).record
+    assert adjudge.Readiness().record["data"]["rows"] == 3101 and not adjudge.Readiness(shipped=False).record
 
 
 def test_an_unknown_phase_is_an_error():

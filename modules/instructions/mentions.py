@@ -63,10 +63,12 @@ class Mentions:
                     "the message matches too many cards, too often, to be read. Send it in parts."
                 )
         self.found = sorted(found, key=lambda mention: (mention.start, mention.end))
-        self._altered = [each for each in found if each.strays and each.matched <= 2 and each.coverage < 1][
-            :50
-        ]
-        """As "Write meeting notes" is of "Write release notes"."""
+        self._altered = [each for each in found if self._is_altered(each)][:50]
+
+    def _is_altered(self, mention: Mention) -> bool:
+        """As "Write meeting notes" is of "Write release notes". "The notes card to Write..." runs past one."""
+        runs_on = {"card", "one", "to", "as"} & set(self._message.kinds[mention.start : mention.end])
+        return bool(mention.strays) and mention.matched <= 2 and mention.coverage < 1 and not runs_on
 
     def _is_label(self, index: int) -> bool:
         """The "A" of "Plan A"."""

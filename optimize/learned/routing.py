@@ -9,7 +9,7 @@ from adjudge.optimize.learned.fitted import Fitted
 from adjudge.optimize.metrics import wilson_interval
 
 _Z_97_5 = 2.241403  # Two intervals at 97.5% hold together at 95%.
-_LEAST_ROWS_TO_COMPARE = 10
+LEAST_ROWS_TO_COMPARE = 10
 
 
 def choose_route(fitted: Fitted, model_right: Sequence[bool], *, may_skip_model: bool) -> dict[str, Any]:
@@ -17,7 +17,7 @@ def choose_route(fitted: Fitted, model_right: Sequence[bool], *, may_skip_model:
     record = fitted.record
     rows, passed = record["held_out_rows"], len(fitted.passed_on)
     guess_right = sum(fitted.guessed_right[: len(model_right)])
-    skips = may_skip_model and len(model_right) >= _LEAST_ROWS_TO_COMPARE and guess_right >= sum(model_right)
+    skips = may_skip_model and len(model_right) >= LEAST_ROWS_TO_COMPARE and guess_right >= sum(model_right)
     if skips or not model_right:
         wrong = record["answered_wrong"] + record["guessed_wrong"]
         error, interval = wrong / rows, wilson_interval(wrong, rows)
