@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+import re
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from typing import Any
@@ -20,6 +21,8 @@ from adjudge.rows import Columns, PlacedRow, read_rows
 
 _MAY_BE_OBJECTS = ("context", "task", "type")
 _NEVER_TEXT = ("board", "history", "types", "allow_none")
+_MAYBE_THOUSANDS = re.compile(r"-?[1-9]\d{0,2}([.,])\d{3}")
+_DECIMAL_COMMA = re.compile(r"-?(?:\d+|\d{1,3}(?:\.\d{3})+),\d+")
 
 
 def columns_for(decision: Decision[Any], named: Mapping[str, str] | None = None) -> Columns:
@@ -44,11 +47,11 @@ def _values(decision: Decision[Any], row: PlacedRow) -> dict[str, Any]:
             if data[name] in ("", None):
                 del data[name]
             elif isinstance(data[name], str):
-                data[name] = _input(decision, name, data[name])
+                data[name] = _input(decision, name, data[name], row)
         if isinstance(data.get("expected"), str):
             _read_label(decision, data)
         if isinstance(decision, Fill | Decide):
-            _gather_fields(decision, data)
+            _gather_fields(decision, data, row)
     if (
         isinstance(decision, Choose)
         and not isinstance(decision, Decide)
@@ -58,10 +61,10 @@ def _values(decision: Decision[Any], row: PlacedRow) -> dict[str, Any]:
     return data
 
 
-def _input(decision: Decision[Any], name: str, cell: str) -> Any:
+def _input(decision: Decision[Any], name: str, cell: str, row: PlacedRow) -> Any:
     if decision.name not in BUILT_IN:
         schemas = decision.form.field_schemas()
-        return _typed(cell, schemas["properties"].get(name), schemas)
+        return _typed(cell, schemas["properties"].get(name), schemas, row)
     if name in _NEVER_TEXT:
         try:
             return json.loads(cell.lower() if name == "allow_none" else cell)
@@ -77,10 +80,21 @@ def _object_or_text(cell: str) -> Any:
         return cell
 
 
-def _typed(cell: str, field: Any, root: Schema) -> Any:
+def _typed(cell: str, field: Any, root: Schema, row: PlacedRow) -> Any:
     """A cell is text wherever its field may be, so `007` stays as typed."""
     kinds = {branch.get("type") for branch in branches(field, root)}
-    return cell if kinds & {"string", None} else _object_or_text(cell.lower() if "boolean" in kinds else cell)
+    if kinds & {"string", None}:
+        return cell
+    if kinds & {"number", "integer"} and (grouped := _MAYBE_THOUSANDS.fullmatch(cell)):
+        if grouped[1] == "," or row.has_decimal_commas:
+            raise InputError(f"{cell} could be thousands or a fraction. Write it as {_both_ways(cell)}")
+    elif "number" in kinds and _DECIMAL_COMMA.fullmatch(cell):
+        cell = cell.replace(".", "").replace(",", ".")
+    return _object_or_text(cell.lower() if "boolean" in kinds else cell)
+
+
+def _both_ways(number: str) -> str:
+    return f"{re.sub('[.,]', '', number)} or {number.replace(',', '.')}0"
 
 
 def _read_label(decision: Decision[Any], data: dict[str, Any]) -> None:
@@ -93,27 +107,29 @@ def _read_label(decision: Decision[Any], data: dict[str, Any]) -> None:
         data["expected"] = _object_or_text(cell)
 
 
-def _gather_fields(decision: Fill | Decide, data: dict[str, Any]) -> None:
+def _gather_fields(decision: Fill | Decide, data: dict[str, Any], row: PlacedRow) -> None:
     """A table may have a column for each field, beside the type's name."""
     if isinstance(decision, Decide) and isinstance(data.get("expected"), str):
         spec = decision.types_for(data).find(data["expected"], loosely=True)
-        data["expected"] = {"type": spec.name, "fields": _fields(spec, decision, data)}
+        data["expected"] = {"type": spec.name, "fields": _fields(spec, decision, data, row)}
     elif (
         isinstance(decision, Fill)
         and "expected" not in data
-        and (fields := _fields(decision.target(data), decision, data))
+        and (fields := _fields(decision.target(data), decision, data, row))
     ):
         data["expected"] = fields
 
 
-def _fields(spec: TypeSpec, decision: Decision[Any], data: Mapping[str, Any]) -> dict[str, Any]:
+def _fields(
+    spec: TypeSpec, decision: Decision[Any], data: Mapping[str, Any], row: PlacedRow
+) -> dict[str, Any]:
     cells = {tuple(words(name)): cell for name, cell in data.items() if name not in decision.input_names}
     found = {
         name: (cells.get(tuple(words(name))), field)
         for name, field in spec.schema.get("properties", {}).items()
     }
     return {
-        name: _typed(cell, field, spec.schema) if isinstance(cell, str) else cell
+        name: _typed(cell, field, spec.schema, row) if isinstance(cell, str) else cell
         for name, (cell, field) in found.items()
         if cell not in ("", None)
     }

@@ -181,7 +181,9 @@ class ModelStage:
             breaker.failed(reason, None, asked)
         else:
             breaker.succeeded()  # It is up, and turned down this one request.
-        is_this_input = isinstance(error, dspy.ContextWindowExceededError) or "blocked" in reason.lower()
+        if is_blocked := "blocked" in reason.lower():
+            self.spent = dict.fromkeys(self.spent)  # Gemini bills what it blocks, and DSPy drops the count.
+        is_this_input = is_blocked or isinstance(error, dspy.ContextWindowExceededError)
         raise GaveUp(reason, model_failed=not is_this_input)
 
     def _trace_accepted(self) -> None:

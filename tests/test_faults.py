@@ -93,6 +93,7 @@ FLAGGED = {
     "cut": lambda right: json.dumps(right)[:-2],
     "cut at a close": lambda right: Fault(right, finish="length"),
     "refusal": lambda right: Fault(finish="refusal"),
+    "still thinking": lambda right: f"<think>perhaps {json.dumps(right)}, but",
 }
 SURVIVED = {
     "429": lambda right, wrong: [Fault(status=429, headers={"Retry-After": "0.05"}), right],

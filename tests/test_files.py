@@ -55,6 +55,11 @@ def workbook(path, **sheets):
             delimited((" TEXT ", "Label "), [(f" {t} ", f" {label}\xa0") for t, label in PAIRS]).encode(),
         ),
         ("joined.csv", (delimited(pairs=PAIRS[:1]) + delimited(pairs=PAIRS[1:])).encode()),
+        (
+            "recased.csv",
+            (delimited(pairs=PAIRS[:1]) + "\n" + delimited(("Text", "LABEL"), PAIRS[1:])).encode(),
+        ),
+        ("about.csv", ("{Private} tickets\nQuery,status = closed\nDay,Monday\n" + delimited()).encode()),
         ("other.csv", delimited(("Utterance", "Intent", ""), [(*pair, "") for pair in PAIRS]).encode()),
         ("list.json", json.dumps(ROWS, indent=2).encode("utf-8-sig")),
         ("wrapped.json", json.dumps({"data": ROWS}).encode()),
@@ -75,7 +80,13 @@ def test_workbooks_parquet_and_frames(tmp_path):
     book.save(tmp_path / "a.xlsx")
     encoded = datasets.Dataset.from_list(ROWS).class_encode_column("label")
     encoded.to_parquet(tmp_path / "a.parquet")
-    for source in (tmp_path / "a.xlsx", tmp_path / "a.parquet", encoded, pd.DataFrame([*ROWS, {}])):
+    for source in (
+        tmp_path / "a.xlsx",
+        tmp_path / "a.parquet",
+        encoded,
+        encoded.with_format("pandas"),
+        pd.DataFrame([*ROWS, {}]),
+    ):
         assert read(source) == PAIRS
     assert read(pd.DataFrame({"text": ["a", "b"], "label": [3, None]})) == [("a", "3"), ("b", "unlabelled")]
 
@@ -87,6 +98,7 @@ def test_workbooks_parquet_and_frames(tmp_path):
         ("text,class,intent\nhi,A,B\n", "line 2: both 'class' and 'intent'"),
         ("text,label\nhi,A\nhi, there,A\n", "line 3: it has more cells"),
         ('text,label\n"hi,A\nho,B\n', "line 2: a quote opens here"),
+        ('text\tlabel\n"big\tA\nho\tB\nsize 27"\tB\n', "line 2: a quote opens here and closes 2 lines on"),
         ("text,label,label\nhi,A,B\n", "two columns are called 'label'"),
         ("text,label\nhi,A\nho,\n", "line 3: the row has no label"),
     ],
@@ -95,6 +107,39 @@ def test_what_is_ambiguous_is_named(tmp_path, content, cause):
     (tmp_path / "rows.csv").write_text(content)
     with pytest.raises(adjudge.InputError, match=f"rows.csv.*{cause}"):
         adjudge.evaluate(adjudge.Choose(lm="none"), tmp_path / "rows.csv")
+
+
+def test_a_row_of_unsaved_formulas_is_not_dropped(tmp_path):
+    workbook(tmp_path / "a.xlsx", Data=[["text", "label"], ["a", "A"], ["=A2", "=B2"]])
+    with pytest.raises(adjudge.InputError, match="row 3 has formulas"):
+        read(tmp_path / "a.xlsx")
+
+
+def test_a_windows_code_page_is_preferred(tmp_path):
+    pairs = [("Течёт кран на кухне", "Сантехника"), ("Нет света в подъезде", "Электрика")]
+    (tmp_path / "rows.csv").write_bytes(delimited(pairs=pairs).encode("cp1251"))
+    with pytest.warns(adjudge.DataWarning, match="cp1251"):
+        assert read(tmp_path / "rows.csv") == pairs
+
+
+@pytest.mark.parametrize(
+    ("separator", "cell", "number"),
+    [
+        (";", "12,50", 12.5),
+        (";", "1.250,5", 1250.5),
+        (";", "1.250", None),
+        ("\t", "1,250", None),
+        (",", "1.250", 1.25),
+    ],
+)
+def test_decimal_commas(tmp_path, separator, cell, number):
+    (path := tmp_path / "rows.csv").write_text(delimited(("text", "sum"), [("x", cell)], delimiter=separator))
+    decision = adjudge.Fill({"Refund": {"properties": {"sum": {"type": "number"}}}})
+    if number is None:
+        with pytest.raises(adjudge.InputError, match=r"line 2: .* thousands or a fraction"):
+            read(path, decision)
+    else:
+        assert read(path, decision) == [("x", {"sum": number})]
 
 
 def test_columns_and_sheets_can_be_named(tmp_path):

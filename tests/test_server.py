@@ -28,6 +28,7 @@ from pydantic_ai.providers.system_one import SystemOneProvider
 from test_learned import ROWS, STRANGE, TYPES
 
 import adjudge
+from adjudge.modules.learned.chances import chances_by_head
 
 ROOT = Path(__file__).parent.parent
 SURE, UNSURE = {"context": "refund my new shop"}, {"context": STRANGE}
@@ -161,6 +162,20 @@ def test_decision_model_clients_need_only_the_address(server, monkeypatch):
     assert Agent(model, output_type=Step).run_sync(text).output.step == "Refund"
     with dspy.context(lm=dspy.LM("typesafe:router", api_base=server.url, api_key="x", cache=False)):
         assert dspy.Predict(Next)(situation=text).step == "Refund"
+
+
+def test_the_main_input_may_be_called_text(server):
+    assert server.post("/v1/decisions/router", json={"text": SURE["context"]}).json()["value"] == "Refund"
+
+
+def test_a_programs_rules_and_checks_hold_for_decision_model_clients():
+    def chances(**hooks):
+        program = adjudge.compile(adjudge.Choose(TYPES, lm="none", **hooks), ROWS[::3], progress=False)
+        return chances_by_head(program, SURE)["choice"]
+
+    assert chances(rules=[lambda inputs: "Outage" if inputs == SURE else None])["Outage"] == 1
+    with pytest.raises(adjudge.InputError, match="fails a check"):
+        chances(checks=[lambda value, inputs: "never" if inputs == SURE else None])
 
 
 def test_another_address_needs_a_token(cli, monkeypatch):

@@ -122,6 +122,38 @@ def test_labelling_resumes_marks_its_rows_and_takes_no_fallback(cli, log, provid
     ]
 
 
+def test_labelling_keeps_how_rows_were_picked_and_checks_their_own_labels(cli, provider, tmp_path):
+    (tmp_path / "types.json").write_text('["Refund", "Outage"]')
+    rows = [
+        {"text": "a", "label": "Refund", "picked": "uncertain"},
+        {"text": "b", "label": None, "picked": "uncertain"},
+        {"text": "c", "label": ""},
+        {"text": "d", "type": "email"},
+    ]
+    (tmp_path / "in.jsonl").write_text("\n".join(map(json.dumps, rows)))
+    provider.reply({"choice": "Outage"})
+    teacher = ("--teacher", "openai/big", "--api-base", f"{provider.url}/v1")
+    for _ in range(2):
+        done = cli("label", "choose", "in.jsonl", "--out", "out.jsonl", *teacher)
+        assert done.returncode == 1 and "line 4" in done.stderr
+        assert [(row["expected"], row.get("picked")) for row in lines(tmp_path / "out.jsonl")] == [
+            ("Refund", "uncertain"),
+            ("Outage", "uncertain"),
+            ("Outage", None),
+        ]
+
+
+def test_a_random_review_counts_its_earlier_rows_when_the_log_has_grown(cli, tmp_path):
+    def entry(text):
+        result = {"value": True, "source": "model"}
+        return json.dumps({"name": "spam", "decision": "custom", "inputs": {"text": text}, "result": result})
+
+    for size, typed in ((10, "no\n" * 3), (40, "\n" * 9)):
+        (tmp_path / "log.jsonl").write_text("\n".join(entry(str(number)) for number in range(size)))
+        cli("review", "log.jsonl", "--random", 4, stdin=typed)
+    assert [row["expected"] for row in lines(tmp_path / "log.rows.jsonl")] == [False, False, False, True]
+
+
 def test_a_teachers_bound_is_agreement_and_uncertain_rows_never_certify(capsys):
     rows = ROWS
 

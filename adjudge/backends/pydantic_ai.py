@@ -37,7 +37,7 @@ class PydanticAIBackend(DSPyBackend):
         if output_mode not in ("auto", "native", "tool", "prompted"):
             raise InputError(f"output_mode must be auto, native, tool or prompted, not {output_mode!r}")
         try:
-            engine = _Engine(_without_retries(infer_model(model)), output_mode)
+            engine = _Engine(_with_thinking_left_in(_without_retries(infer_model(model))), output_mode)
         except UserError as error:
             raise ModelError(str(error)) from None
         name = f"pydantic-ai:{engine.model.model_name}"
@@ -54,6 +54,16 @@ def _without_retries(model: Any) -> Any:
     model = copy.copy(model)
     model._provider = copy.copy(provider)
     model._provider._client = client.with_options(max_retries=0)
+    return model
+
+
+def _with_thinking_left_in(model: Any) -> Any:
+    """pydantic-ai drops a `<think>` that is never closed, so its draft would pass for the answer."""
+    is_replaceable = isinstance(getattr(type(model), "profile", None), functools.cached_property)
+    if not is_replaceable or model.profile.get("thinking_tags") != ("<think>", "</think>"):
+        return model
+    model = copy.copy(model)
+    model.profile = {**model.profile, "thinking_tags": ("<\0>", "</\0>")}
     return model
 
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import re
 from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import Any
@@ -12,10 +13,12 @@ from adjudge.rows.columns import Columns
 from adjudge.rows.frames import read_frame, read_parquet
 from adjudge.rows.json_files import read_json_file, read_json_lines, read_types
 from adjudge.rows.placed import PlacedRow, placed
-from adjudge.rows.tables import read_delimited, read_workbook
+from adjudge.rows.tables import read_delimited
 from adjudge.rows.text_files import open_text
+from adjudge.rows.workbooks import read_workbook
 
 __all__ = ["Columns", "PlacedRow", "read_json_lines", "read_rows", "read_types"]
+_JSON_OPENING = re.compile(r'\{\s*["}]|\[[{\r\n]')
 
 
 def read_rows(source: Any, columns: Columns | None = None) -> Iterator[PlacedRow]:
@@ -56,7 +59,7 @@ def _read_file(path: Path, columns: Columns) -> Iterator[PlacedRow]:
             with open_text(path) as text:
                 first = text.read(4096).lstrip()
                 text.seek(0)
-                is_json = "json" in path.suffix.lower() or first.startswith(("{", "[{", "[\n", "[\r"))
+                is_json = "json" in path.suffix.lower() or _JSON_OPENING.match(first)
                 yield from (
                     read_json_file(text, str(path)) if is_json else read_delimited(text, str(path), columns)
                 )

@@ -53,6 +53,11 @@ class Columns:
             return _plain(self._named[self.inputs[0]]) in names
         return bool(names & {_plain(self.inputs[0]), *(name for tier in _TEXT_NAMES for name in tier)})
 
+    def names_a_label(self, cells: Sequence[str]) -> bool:
+        names = ["expected", *self._outputs, *(name for tier in _LABEL_NAMES for name in tier)]
+        wanted = [self._named["expected"]] if "expected" in self._named else names
+        return not set(map(_plain, cells)).isdisjoint(map(_plain, wanted))
+
     def _mapping(self, header: tuple[str, ...]) -> dict[str, str]:
         """From the file's names to ours."""
         found: dict[str, str] = {}

@@ -34,7 +34,9 @@ def read_parquet(path: Path) -> Iterator[PlacedRow]:
 def read_frame(frame: Any) -> Iterator[PlacedRow]:
     if hasattr(frame, "features"):
         names = {key: each.names for key, each in (frame.features or {}).items() if hasattr(each, "names")}
-        yield from (_row(f"row {number}", row, names) for number, row in enumerate(frame, 1))
+        yield from (
+            _row(f"row {number}", row, names) for number, row in enumerate(frame.with_format(None), 1)
+        )
         return
     # A gap makes floats of a column of whole numbers, and NaN of an empty cell.
     filled = frame.convert_dtypes().astype(object).where(frame.notna(), "")

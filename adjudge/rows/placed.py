@@ -14,6 +14,8 @@ class PlacedRow:
     """Why the row could not be read. A reader of many rows may go on to the next."""
     is_cells: bool = False
     """It is a table's, where a text may stand for JSON, and an empty one for nothing."""
+    has_decimal_commas: bool = False
+    """Spreadsheets part cells with semicolons where numbers are written 1.250,50."""
 
 
 def placed(place: str, row: Any) -> PlacedRow:

@@ -10,6 +10,7 @@ from typing import TextIO
 from adjudge.errors import DataWarning, InputError
 
 _CHUNK = 2**20
+_WINDOWS_PAGES = [f"cp{number}" for number in (*range(1250, 1259), 932, 949, 950)] + ["gb18030"]
 
 
 def open_text(path: Path) -> TextIO:
@@ -36,7 +37,7 @@ def _guess(path: Path, sample: bytes) -> str:
     found = from_bytes(
         sample, cp_isolation=["utf_16", "utf_32", "utf_16_le", "utf_16_be", "cp1252"], threshold=0.1
     )
-    best = found.best() or from_bytes(sample).best()
+    best = found.best() or from_bytes(sample, cp_isolation=_WINDOWS_PAGES).best() or from_bytes(sample).best()
     if best is None:
         raise InputError(f"{path} is not text in any known encoding. Save it as CSV UTF-8.")
     if not best.encoding.startswith("utf"):

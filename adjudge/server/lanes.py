@@ -14,10 +14,12 @@ from adjudge.cores import cpu_threads
 from adjudge.errors import InputError
 from adjudge.models import is_local
 from adjudge.modules import path
+from adjudge.modules.cells import columns_for
 from adjudge.modules.compiled import Row
 from adjudge.modules.decision import Decision
 from adjudge.modules.result import Result, error_result
 from adjudge.modules.steps import drive
+from adjudge.rows import PlacedRow
 
 T = TypeVar("T")
 QUICK_REQUESTS, HOSTED_REQUESTS, LOCAL_REQUESTS = 256, 64, 8
@@ -62,7 +64,7 @@ class Lanes:
         self, decision: Decision[Any], rows: Sequence[Row], places: Sequence[str]
     ) -> list[Result[Any]]:
         """A request is taken whole, or refused before any of it is logged."""
-        inputs = [decision.inputs_of(row) if isinstance(row, dict) else row for row in rows]
+        inputs = [_inputs(decision, row) if isinstance(row, dict) else row for row in rows]
         turns = (
             partial(_without_model, decision, inputs[n : n + _ROWS_A_TURN])
             for n in range(0, len(rows), _ROWS_A_TURN)
@@ -77,6 +79,13 @@ class Lanes:
                 else _finished(decision, row, each, place)
                 for row, each, place in zip(inputs, early, places, strict=True)
             ]
+
+
+def _inputs(decision: Decision[Any], row: Row) -> Row:
+    """As in `adjudge run`, the main input may go by a usual name such as `text`."""
+    if decision.input_names[0] not in row:
+        row = columns_for(decision).renamed(PlacedRow("", row)).data
+    return decision.inputs_of(row)
 
 
 def _without_model(decision: Decision[Any], rows: Sequence[Row]) -> list[Result[Any] | Exception | None]:

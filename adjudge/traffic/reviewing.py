@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
+import hashlib
 import json
-import random
 from collections.abc import Sequence
 from typing import Any
 
@@ -19,16 +19,18 @@ HELP = (
     "Enter confirms. Or type the right answer (a label, or JSON), /s to skip, /t for the types, /q to quit."
 )
 _SHOWN_CHARACTERS = 3000
+_TRUTH = {"true": True, "yes": True, "y": True, "false": False, "no": False, "n": False}
 
 
 def queue(entries: Sequence[Entry], out: LabelledFile, sample: int | None, seed: int) -> list[Entry]:
     """Each input once: a random sample of them, or else all with the least certain first."""
     latest = list({key_of(entry["inputs"]): entry for entry in entries}.values())
-    chosen = (
-        sorted(latest, key=_certainty)
-        if sample is None
-        else random.Random(seed).sample(latest, min(sample, len(latest)))
-    )
+    if sample is None:
+        chosen = sorted(latest, key=_certainty)
+    else:  # An input's lot does not depend on the others, so a log that has grown keeps its order.
+        rest = [entry for entry in latest if (out.get(entry["inputs"]) or {}).get("picked") != "random"]
+        rest.sort(key=lambda entry: hashlib.sha256(f"{seed}{key_of(entry['inputs'])}".encode()).digest())
+        chosen = rest[: max(0, sample - (len(latest) - len(rest)))]
     waiting = []
     for entry in chosen:
         row = out.get(entry["inputs"])
@@ -105,6 +107,9 @@ class Review:
 
     def _corrected(self, entry: Entry, typed: str) -> Any:
         names, label = self._names(entry), _read(typed)
+        is_bool = isinstance(entry["result"].get("value"), bool)
+        if is_bool and (label := _TRUTH.get(typed.strip('"').lower())) is None:
+            raise InputError("The answer is true or false.")
         if not typed.startswith(("{", "[", '"')) and label is not None and names:
             label = match_name(typed, names) or typed
         decision = self._decision

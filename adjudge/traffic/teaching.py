@@ -12,8 +12,10 @@ from tqdm.auto import tqdm
 
 from adjudge.errors import InputError, ModelError
 from adjudge.models import model_name
+from adjudge.modules.compiled import Row
 from adjudge.modules.decision import Decision
 from adjudge.modules.result import or_error
+from adjudge.optimize.dataset import may_certify
 from adjudge.rows import PlacedRow
 from adjudge.traffic.labelled import LabelledFile
 
@@ -31,29 +33,43 @@ def label_rows(decision: Decision[Any], rows: Iterable[PlacedRow], out: Labelled
     counts, failures = Counter[str](), 0
     for row in tqdm(rows, "Labelling", unit="row", leave=False):
         inputs = teacher.loggable(teacher.inputs_of(row.data))
-        if (earlier := out.get(inputs)) is not None:
-            if earlier.pop("picked", None) == "uncertain":  # It is now part of the traffic as it came.
-                out.put(earlier)
-            counts["already labelled"] += 1
-        elif "expected" in row.data:
-            out.put(
-                {**inputs, **{k: row.data[k] for k in ("expected", "labelled_by", "picked") if k in row.data}}
-            )
-            counts["copied with their own label"] += 1
-        elif row.problem or (result := or_error(partial(teacher, **inputs), row.place)).source not in (
-            "rule",
-            "model",
-        ):
-            tqdm.write(
-                f"{row.place}: {row.problem or (result.error or '').removeprefix(f'{row.place}: ')}",
-                file=sys.stderr,
-            )
+        picked = {"picked": row.data["picked"]} if row.data.get("picked") else {}
+        if problem := row.problem or _wrong_label(teacher, row.data):
+            tqdm.write(f"{row.place}: {problem}", file=sys.stderr)
             counts["left unlabelled"] += 1
-            failures += not row.problem and result._model_failed
+        elif (earlier := out.get(inputs)) is not None:
+            if may_certify(row.data) and not may_certify(earlier):  # It is part of the traffic as it came.
+                out.put({**{name: value for name, value in earlier.items() if name != "picked"}, **picked})
+            counts["already labelled"] += 1
+        elif _has_label(teacher, row.data):
+            label = {name: row.data[name] for name in ("expected", "labelled_by") if name in row.data}
+            out.put({**inputs, **label, **picked})
+            counts["copied with their own label"] += 1
+        elif (result := or_error(partial(teacher, **inputs), row.place)).source in ("rule", "model"):
+            labeller = f"model:{model_name(lm)}" if result.source == "model" else "rule"
+            out.put({**inputs, "expected": result.to_dict()["value"], "labelled_by": labeller, **picked})
+            counts["labelled"], failures = counts["labelled"] + 1, 0
+        else:
+            tqdm.write(f"{row.place}: {(result.error or '').removeprefix(f'{row.place}: ')}", file=sys.stderr)
+            counts["left unlabelled"] += 1
+            failures += result._model_failed
             if failures == _FAILURES_IN_A_ROW:
                 raise ModelError(f"the teacher keeps failing. Run the command again to go on. {result.error}")
-        else:
-            labeller = f"model:{model_name(lm)}" if result.source == "model" else "rule"
-            out.put({**inputs, "expected": result.to_dict()["value"], "labelled_by": labeller})
-            counts["labelled"], failures = counts["labelled"] + 1, 0
     return counts
+
+
+def _has_label(teacher: Decision[Any], row: Row) -> bool:
+    """Exports write a missing label as null too, so "none of these" needs some other sign."""
+    if row.get("expected") is None:
+        is_meant = row.get("labelled_by") or row.get("allow_none") or getattr(teacher, "allow_none", False)
+        return "expected" in row and bool(is_meant)
+    return bool(str(row["expected"]).strip())
+
+
+def _wrong_label(teacher: Decision[Any], row: Row) -> str | None:
+    try:
+        if row.get("expected") is not None and _has_label(teacher, row):
+            teacher.labelled(row)
+    except InputError as error:
+        return f"{error} (if that column holds no labels, rename it)"
+    return None

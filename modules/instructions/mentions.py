@@ -66,7 +66,7 @@ class Mentions:
         self._altered = [each for each in found if self._is_altered(each)][:50]
 
     def _is_altered(self, mention: Mention) -> bool:
-        """As "Write meeting notes" is of "Write release notes". "The notes card to Write..." runs past one."""
+        """As "Write meeting notes" is of "Write release notes". "The notes card to Write..." is not."""
         runs_on = {"card", "one", "to", "as"} & set(self._message.kinds[mention.start : mention.end])
         return bool(mention.strays) and mention.matched <= 2 and mention.coverage < 1 and not runs_on
 

@@ -6,6 +6,8 @@ import math
 from typing import Any
 
 from adjudge.errors import InputError
+from adjudge.modules.case import NO_ANSWER
+from adjudge.modules.checks import Rejected, run_checks
 from adjudge.modules.decision import Decision
 from adjudge.modules.learned.stage import MOST_CHARACTERS
 from adjudge.modules.text import text_of
@@ -34,6 +36,19 @@ def chances_by_head(decision: Decision[Any], inputs: dict[str, Any]) -> dict[str
         for name, classifier in head.fillers[guess.name].closed.items():
             scores = zip(classifier.labels, classifier.scores(features).tolist(), strict=True)
             outputs[name] = {text_of(label[0]): score for label, score in scores if label}
+    if (ruled := decision.by_rule(case)) is not NO_ANSWER:
+        name, fields = decision.to_parts(case, decision.to_plain(case, ruled)) or (None, {})
+        given = {"choice": name or "none"} if head.chooser else {k: text_of(v) for k, v in fields.items()}
+        return {
+            output: {**dict.fromkeys(scores, 0.0), given[output]: 1.0}
+            for output, scores in outputs.items()
+            if output in given
+        }
+    try:
+        run_checks(decision.hooks.checks, decision.from_parts(case, guess.name, guess.fields), case.inputs)
+    except Rejected as rejection:
+        if rejection.name != "valid":  # A field that was not found says nothing of the type.
+            raise InputError(f"the program's likeliest answer fails a check ({rejection})") from None
     each_right = (stage.terms.confidence(guess) or 0.0) ** (1 / max(1, len(outputs)))
     return {name: _softmax(scores, each_right) for name, scores in outputs.items()}
 
