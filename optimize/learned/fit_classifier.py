@@ -26,6 +26,7 @@ _MOST_LANDMARKS = 2000
 _MOST_TERMS = 60_000
 _RIDGE = 0.05
 _SVM_SHARE = 0.25
+_FEW_ROWS = 20
 _HINGE_STEPS = 12
 _ROWS_AT_ONCE = 4000
 
@@ -89,7 +90,9 @@ class Design:
             with warnings.catch_warnings(action="ignore"):  # Of many classes, or of stopping early.
                 svm = LinearSVC(dual=True, tol=0.05, max_iter=60, random_state=0).fit(self._terms, answers)
             sides = np.array([-1, 1]) if len(labels) == 2 else 1  # Two classes share one hyperplane.
-            by_term, bias = _SVM_SHARE * svm.coef_.T * sides, _SVM_SHARE * svm.intercept_ * sides
+            # With many labels and few rows of each, most words that matter have not been seen.
+            share = _SVM_SHARE / 2 if len(labels) > _FEW_ROWS > len(answers) / len(labels) else _SVM_SHARE
+            by_term, bias = share * svm.coef_.T * sides, share * svm.intercept_ * sides
         # Half precision is plenty for these, and halves the saved program.
         by_term = np.ascontiguousarray(by_term.astype(np.float16), np.float32)
         return Classifier(
