@@ -106,6 +106,15 @@ def test_the_grammar_is_answered_by_rule_and_held_against_the_board():
         ("archive all login cards in Doing", [f"archive card {BUG}"]),
         ("move the release notes to done, no wait, review", [f'move card {NOTES} to column "Review"']),
         ("archive all cards matching login", ['archive cards matching "login"']),
+        (
+            "move the release notes to review, actually no, make that done",
+            [f'move card {NOTES} to column "Done"'],
+        ),
+        (
+            "move the release notes to review and move the zebra to done",
+            [f'move card {NOTES} to column "Review"'],
+        ),
+        ("add a card to delete the staging data", ['create card "delete the staging data"']),
     ],
 )
 def test_requests(read, message, instructions):
@@ -114,6 +123,29 @@ def test_requests(read, message, instructions):
     assert (proposal.outcome, proposal.actionable, proposal.instructions) == ("proposal", True, instructions)
     assert [parse_instruction(text) for text in instructions] == proposal.operations
     assert before == BOARD
+
+
+@pytest.mark.parametrize(
+    "message",
+    [
+        "take the release notes out of To Do",
+        "remove the release notes from To Do and add it to Review",
+        "remove the description from the release notes card",
+        "delete the word release from the release notes card",
+    ],
+)
+def test_taking_something_out_is_not_archiving(read, message):
+    assert not any("archive" in each.type for each in read(message).operations)
+
+
+def test_an_unknown_column_is_not_taken_into_the_title(read):
+    assert read("add a card for lunch in the QA column").outcome in ("refusal", "clarification")
+
+
+def test_a_title_that_was_asked_for_is_no_request(read):
+    history = ["add a card", "What should the card be called?"]
+    for title in ("Archive old logs", "Write a welcome mail"):
+        assert read(title, history=history).instructions == [f'create card "{title}"']
 
 
 @pytest.mark.parametrize(
@@ -130,6 +162,12 @@ def test_requests(read, message, instructions):
         ("archive Write meeting notes", "refusal"),
         ("remove the due date from the release notes", "refusal"),
         ("delete the Review column", "refusal"),
+        ("delete write poems", "refusal"),
+        ("archive the release notes. actually never mind", "chat"),
+        ("archive the release notes. wait no, scratch that", "chat"),
+        ("archive the release notes unless Pat needs them", "chat"),
+        ("did you move the release notes to done?", "chat"),
+        ("stop moving the release notes to done", "chat"),
         ("should we delete the release notes?", "chat"),
         ("if QA passes, move the release notes to done", "chat"),
         ("how do I archive a card?", "chat"),

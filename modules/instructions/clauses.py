@@ -176,7 +176,9 @@ def _verb(message: Message, span: Span) -> str | None:
             is_negated = any(
                 message.kinds[i] == "not" or message.cues[i : i + 2] == ["no", "need"] for i in near
             ) and not (words & _NOT_NEGATING or "anymore" in words or message.kind(index - 1) == "it")
-            is_negated = is_negated or (message.cue(index - 1) == "no" and kind.endswith("-ing"))
+            is_negated = is_negated or (
+                message.cue(index - 1) in ("no", "stop", "quit") and kind.endswith("-ing")
+            )
             return "negated" if is_negated else kind
     return None
 

@@ -17,9 +17,19 @@ from adjudge.modules.instructions.weighing import Lattice, Weights, best_reading
 
 MOST_CHARACTERS = 20_000
 _MOST_PIECES = 120
-_CORRECTION = re.compile(r"\b(?:i meant|no,? wait|wait,? no|scratch that)\b", re.IGNORECASE)
+_CORRECTION = re.compile(
+    r"\b(?:i meant|no,? wait|wait,? no|scratch that|(?:(?:no|sorry|actually),? ){1,3}make that"
+    r"|actually,? no(?=\s*[,.!]|$)"
+    r"|(?:never ?mind|nvm|(?:forget|cancel|ignore) that)(?=\s*[,.!]|\s*$))\b",
+    re.IGNORECASE,
+)
 _FAR_FETCHED = 1e-4
 _LIKELY = 0.9  # That a message which fits a question is the answer to it.
+
+
+def _is_only_a_correction(words: str) -> bool:
+    """The verb of "scratch that" is no order to archive."""
+    return bool(words) and not re.search(r"\b(?!(?:no|wait|oh|actually)\b)\w", _CORRECTION.sub("", words))
 
 
 class Conversation:
@@ -81,6 +91,7 @@ class Conversation:
     def _corrected(self, drafts: list[Draft]) -> list[Draft]:
         """After "no wait", what follows replaces the request just before."""
         scene, marks = self.scene, list(_CORRECTION.finditer(self.message))
+        drafts = [draft for draft in drafts if not (marks and _is_only_a_correction(draft.said))]
         earlier = [
             draft for draft in drafts if marks and 0 <= self.message.find(draft.said) < marks[-1].start()
         ]

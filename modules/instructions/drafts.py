@@ -26,9 +26,10 @@ _CLAIM = re.compile(
     r"(?:\w+ed|made|put|set|did|done|took|taken|sent|got)\b"
     r"|\b(?:has|have|['’]s|['’]ve) (?:now |just |all )?been\b|\b(?:is|are|['’]s) now\b"
     r"|\b(?:was|were|is|are|got) (?:\w+ly )?(?:creat|add|mov|archiv|delet|remov|renam|updat|chang|restor)ed\b"
-    r"|(?:^|[.!,:] *)(?:\w+ ){0,2}(?:done|all set|created|added|moved|archived|deleted|removed|renamed"
+    r"|(?:^\W*|[.!,:] *)(?:[\w'’]+ ){0,2}(?:done|all set|sorted|handled|created|added|moved|archived"
+    r"|deleted|removed|renamed"
     r"|updated)\b"
-    r"|successfully|taken care|consider it|\bgone\b|\bon it\b|\bwill do\b"
+    r"|[✅✔☑]|successfully|taken care|consider it|\bgone\b|\bon it\b|\bwill do\b"
     r"|(?:^|[.!,] *|\bi(?:['’]m| am) )(?:creat|add|mov|archiv|delet|remov|renam|updat)ing (?:it|that"
     r"|the|them|a)\b",
     re.IGNORECASE,

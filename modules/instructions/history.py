@@ -36,6 +36,7 @@ _LEAD_IN = re.compile(
     r"(?:\b|(?<=:)|^)[\s:,]*(?:the words? )?",
     re.IGNORECASE,
 )
+_TASK_VERB = re.compile(r"write \w", re.IGNORECASE)  # It opens a title more often than it leads in to one.
 _TAIL = re.compile(
     r"(?:[\s,]+(?:please|pls|plz|thanks|thank you|thx|ty|cheers|will do|would be \w+|is fine|i guess|i think"
     r"|in (?:it|them|the (?:title|name))|if (?:that|you).*|(?<=, )that.*))*[\s,.!?\U0001f300-\U0001faff]*$",
@@ -127,8 +128,11 @@ def with_answer(pending: list[Draft], scene: Scene, question: str, own: list[Dra
     is_request = scene.pieces[0].verb in ("create", "create-noun", "archive", "move", "rename") and any(
         not each.missing and not each.refusal for each in own
     )
+    names_a_card = any(each.coverage > 0.5 for each in scene.mentions.found)
     is_title = (
-        draft.missing[0] in ("title", "description", "name") and not {"card", "COL", "CARD"} & scene.kinds
+        draft.missing[0] in ("title", "description", "name")
+        and not {"card", "COL"} & scene.kinds
+        and not names_a_card
     )
     if is_request and not is_title:
         return None
@@ -221,7 +225,14 @@ def _text(draft: Draft, scene: Scene, question: str) -> list[Draft] | None:
     text, fields = message.written(sentence), {}
     if draft.type == "create_card" and (placed := _placed(scene, sentence)):
         text, fields = placed[0], {"column": placed[1].name}
-    text = message.value(message.quotes[0]) if message.quotes else _stripped(text)
+    is_a_task = name == "title" and _TASK_VERB.match(text)
+    text = (
+        message.value(message.quotes[0])
+        if message.quotes
+        else _TAIL.sub("", text[:2000], count=1)
+        if is_a_task
+        else _stripped(text)
+    )
     return [_given(draft, **{name: text}, **fields)] if text else None
 
 

@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterable
 from dataclasses import dataclass
+from itertools import islice
 
 from adjudge.errors import InputError
 from adjudge.modules.instructions.board import Cards
@@ -15,6 +17,7 @@ _LONGEST_RUN, _LONGEST_GAP = 24, 3
 _MOST_COMPARED, _MOST_MENTIONS, _MOST_WORK = 500, 3000, 3_000_000
 _NOT_NAMES = frozenset("card cards one please can you i we should so me thing not".split())
 _CONTENT = ("word", "word-ed", "word-ing", "digits", "QUOTE", "tool")
+_MORE_OF_A_NAME = re.compile(r"(?:(?:word\S*|CARD) ){2,3}(?:card|one) ")
 
 
 @dataclass(frozen=True)
@@ -146,7 +149,7 @@ class Mentions:
         if mention.is_id or mention.matched > 1 or mention.coverage == 1 or mention in self._message.titles:
             return False
         kind, (_, right) = self._message.kind, self.strays_beside(mention)
-        opening = mention.start - 1 - (kind(mention.start - 2) == "word")
+        opening = mention.start - 1 - (kind(mention.start - 2) in ("word", "put"))
         is_qualified = kind(opening - 1) in ("the", "archive", "move", "rename") and kind(
             mention.start - 1
         ) in ("word", "word-ing")
@@ -156,12 +159,27 @@ class Mentions:
             *VERB_KINDS,
         )
         is_furniture = kind(mention.start) in ("board", "column") and kind(mention.end) not in ("card", "one")
+        after = " ".join(kind(mention.end + n) for n in range(5))
         return (
             is_qualified
+            or (_MORE_OF_A_NAME.match(after) is not None and not self._goes_on(mention))
+            or (right and self._has_another_object(mention))
             or is_the_verb
             or is_furniture
             or ((right or kind(mention.end) == "COL") and kind(mention.end + 1) in ("card", "one"))
         )
+
+    def _has_another_object(self, mention: Mention) -> bool:
+        """The one shared word opens the title, as in "delete sell car" beside "Sell sofa"."""
+        message = self._message
+        openings = {stem(w) for card in islice(mention.cards, 20) for w in message.board.key_words(card)[:1]}
+        is_opening = openings == {stem(message.words[mention.start])}
+        return is_opening and message.kind(mention.start - 1) in ("archive", "clear")
+
+    def _goes_on(self, mention: Mention) -> bool:
+        """Whether one of the next words is the same card's."""
+        following = (self.hits.get(mention.end + n) for n in range(3))
+        return any(hit and hit[0] & mention.cards for hit in following)
 
     def narrowed(self, cards: Cards, within: Span, columns: Iterable[str]) -> Cards:
         """Tell cards apart by the columns that are named, and by any other word of their titles."""

@@ -70,7 +70,8 @@ class _Reader:
         if clause.pieces[0].is_listed:
             yield from self._listed()
             return
-        if len(clause.pieces) == 1 and not (self._is_plain_command() or self._is_plain_request_for_many()):
+        is_plain = self._is_plain_command() or self._is_plain_request_for_many() or self._is_plain_create()
+        if len(clause.pieces) == 1 and not is_plain:
             yield Reading((("nothing", self.signs),), None)
         if any(each.is_listed for each in self.scene.pieces[clause.last : clause.last + 1]):
             return
@@ -78,6 +79,9 @@ class _Reader:
             yield self._suggestion()
             return
         if vetoes.asks_nothing(clause):
+            return
+        if self.texts.task_start:
+            yield from self._creates()
             return
         if clause.verb not in ("move", "archive", "rename") or self.own & _BEYOND_CARDS:
             yield self._reading("unsupported", Draft("unsupported", refusal=UNSUPPORTED))
@@ -102,11 +106,18 @@ class _Reader:
         is_alone = len(self.scene.pieces) == 1 and not self.own & {"tool", "if", "not", "ago"}
         return is_asked and is_alone and self.texts.wants_many
 
+    def _is_plain_create(self) -> bool:
+        clause = self.clause
+        opens_so = clause.kinds[:3] == ["create", "a", "card"] and not self.own & {"tool", "if", "is", "was"}
+        is_alone = len(self.scene.pieces) == 1 and not vetoes.asks_nothing(clause)
+        return is_alone and (opens_so or self.texts.task_start is not None)
+
     def _is_plain_command(self) -> bool:
         """The whole message is like "move X to Done": it may be refused, but it is never chat."""
         clause = self.clause
         is_command = clause.lead in ("move", "archive", "rename") and len(self.scene.pieces) == 1
         kinds = _PLAIN_COMMAND | ({"in"} if clause.kinds[-2:] == ["in", "COL"] else set())
+        kinds |= {"column"} if vetoes.is_about_a_column(clause) else set()
         return (
             is_command
             and not vetoes.asks_nothing(clause)
@@ -243,6 +254,7 @@ class _Reader:
             yield self._filled("archive", "archive_card", card_id=card)
         if (
             self.nearby & {"all", "cards", "matching"}
+            and not vetoes.takes_from_a_card(self.clause)
             and {k.partition("-")[0] for k in self.scene.kinds} & _ARCHIVING
         ):
             for text in self._texts("matching"):

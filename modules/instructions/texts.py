@@ -30,6 +30,10 @@ _BEFORE_DESCRIPTION = {
     ",",
     "put",
 }
+_CARD_TO_DO = re.compile(
+    r"((?:please |can you )*create a (?:new )?card to )(?:move|archive|rename|change|clear|create|restore) "
+)
+_ENDS_IN_A_COLUMN = re.compile(r" (?:in|to) the (?:\S+ ){1,2}column(?: \S+)?$")
 _TOPIC = re.compile(
     r"^.*?\b(?:create|add|make|draft|suggest|generate|brainstorm|write|need|give|up with|think up|set up)"
     r"(?: (?:me|us|up|out|some|a few|a set of|a list of|several|\d+))* ",
@@ -45,6 +49,7 @@ class Texts:
     def options(self) -> list[tuple[Span, str, tuple[Signs, Signs, Signs]]]:
         clause, message = self._clause, self._message
         starts = [i for i in range(clause.start, clause.end) if self._may_start(i)][:_MOST_STARTS]
+        starts = [self.task_start] if self.task_start else starts
         ends = [i for i in range(clause.start + 1, clause.end + 1) if self._may_end(i)]
         ends = ends if len(ends) <= _MOST_ENDS else sorted(sorted(ends, key=self._end_rank)[:_MOST_ENDS])
         start_signs = {start: clause.start_signs(start) for start in starts}
@@ -55,6 +60,9 @@ class Texts:
         )
         spans = [
             s for s in spans if placing is None or not s.start < placing < s.end or "COL" not in clause.kinds
+        ]
+        spans = [
+            s for s in spans if not _ENDS_IN_A_COLUMN.search(" ".join(message.kinds[s.start : s.end + 1]))
         ]
         # A quote is taken whole, or is a minor part of the text.
         spans = [s for s in spans if not any(q.start == s.start and q != s for q in message.quotes)]
@@ -70,6 +78,13 @@ class Texts:
             if (value := message.value(span))
             and (span in message.quotes or value.count("(") == value.count(")"))
         ]
+
+    @functools.cached_property
+    def task_start(self) -> int | None:
+        """Where the title begins in "add a card to delete the logs", whose second verb is no request."""
+        clause = self._clause
+        found = _CARD_TO_DO.match(" ".join(clause.kinds)) if len(clause.scene.pieces) == 1 else None
+        return clause.start + found[1].count(" ") if found else None
 
     def _may_start(self, index: int) -> bool:
         message = self._message

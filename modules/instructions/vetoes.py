@@ -22,11 +22,20 @@ _ARCHIVING = {
     "longer",
     "anymore",
 }
-_DELIBERATING = re.compile(r"(?:(?:so|hmm|and|but|ok) (?:, )?)*should (?:i|we) ")
+_DELIBERATING = re.compile(r"(?:(?:so|hmm|and|but|ok|hey) (?:, )?)*(?:should (?:i|we)|did (?:you|u)) ")
 _CONDITION = re.compile(
     r"^(?:if|once|as soon as) (?!you |u |youd |youre |possible|its? |thats? |so |not |theres |i |we "
     r"|a card|any)"
-    r"|(?<!at )\b(?:once|as soon as) (?!you |u |more|again|and )\w+ \w+"
+    r"|(?<!at )\b(?:once|as soon as|unless) (?!you |u |more|again|and )\w+ \w+"
+)
+_TAKEN_OUT = re.compile(
+    r"^(?:\S+ )*?clear (?:the |CARD |card |it )+out of (?:the )?COL"
+    r"|^(?:(?!COL)\S+ )*(?:from|of) (?:the )?(?:COL )+(?:column |, |and |then )*(?:create|put|move) "
+    r"it (?:to|in) "
+)
+_OWN_OBJECT = re.compile(
+    r"\b(?:move|archive|rename|put|mark) (?:the )?(?:word )+(?:CARD )?(?:card )?(?:to|as|in) (?:the "
+    r")?COL|\barchive the (?:word )+card"
 )
 
 
@@ -35,7 +44,7 @@ def own_kinds(clause: Clause) -> set[str]:
 
 
 def asks_nothing(clause: Clause) -> bool:
-    """It is negated, is only a title, deliberates, or waits on a condition."""
+    """It is negated, is only a title, deliberates, asks of the past, or waits on a condition."""
     sentence = clause.pieces[0].sentence
     words = " ".join(clause.message.cues[sentence.start : min(sentence.end, sentence.start + 60)])
     return (
@@ -76,8 +85,26 @@ def may_archive(clause: Clause) -> bool:
         clause.verb in ("rename", "create", "move", "change") and "archive" not in own
     ):
         return False
+    if _is_only_taken_out(clause):
+        return False
     is_continued = clause.verb is None and str(clause.inherited).partition("-")[0] in ("archive", "clear")
     return bool(own & _ARCHIVING) or is_continued or (clause.verb is None and clause.inherited is None)
+
+
+def _is_only_taken_out(clause: Clause) -> bool:
+    """As in "take it out of Review", and "remove it from Review and add it to Done"."""
+    shape = " ".join(clause.message.kinds[clause.start : min(clause.pieces[0].sentence.end, clause.end + 12)])
+    return _TAKEN_OUT.search(shape) is not None
+
+
+def takes_from_a_card(clause: Clause) -> bool:
+    return re.search(r"from the (?:CARD )+card\b", " ".join(clause.kinds)) is not None
+
+
+def _has_its_own_object(clause: Clause) -> bool:
+    """In "move the checkout page to Done", no card of another clause is meant."""
+    shape = " ".join(clause.kinds)
+    return "it" not in clause.kinds and _OWN_OBJECT.search(shape) is not None
 
 
 def may_be_the_card(clause: Clause, mention: Mention) -> bool:
@@ -85,17 +112,23 @@ def may_be_the_card(clause: Clause, mention: Mention) -> bool:
     if clause.scene.mentions.is_another_thing(mention):
         return False
     if not clause.holds(mention):  # After "add a card Write tests", "it" is not "Write release notes".
-        return not any(
+        return not _has_its_own_object(clause) and not any(
             piece.verb in ("create", "create-noun") and piece.holds(mention)
             for piece in pieces[: clause.first][-8:]
         )
     before = kinds[clause.start : mention.start]
-    takes_from_it = clause.lead in ("archive", "clear") and "from" in before[-2:]
+    if _has_its_own_object(clause) and clause.lead == "other":  # That card is the other verb's.
+        return False
+    takes_from_it = clause.lead in ("archive", "clear") and [k for k in before if k not in ("the", "CARD")][
+        -1:
+    ] == ["from"]
     is_the_verb = kinds[mention.start] in VERB_KINDS and not any(
         kind.partition("-")[0] in VERB_KINDS for kind in (*before, *kinds[mention.end : clause.end])
     )
     after = kinds[mention.end : min(clause.end, mention.end + 3)]
-    is_the_part = clause.lead in ("archive", "clear") and after[:1] == ["from"] and "CARD" in after
+    is_the_part = clause.lead in ("archive", "clear") and (
+        (after[:1] == ["from"] and "CARD" in after) or "from" in kinds[mention.start : mention.end]
+    )
     return (
         not takes_from_it
         and not is_the_part
