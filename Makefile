@@ -3,7 +3,7 @@ VENV ?= .venv
 BIN := $(VENV)/bin
 FOLDERS := signatures modules optimize data
 
-.PHONY: demo test lint types programs notebooks
+.PHONY: demo test lint types reader programs notebooks
 
 $(VENV)/.local: pyproject.toml
 	$(PYTHON) -m venv $(VENV)
@@ -18,6 +18,11 @@ demo: $(VENV)/.local
 	$(BIN)/adjudge compile choose data/tickets --out build/router --optimizer labeled --demos 6 --budget 20 --max-error 0.05
 	echo '{"text": "You charged my card twice this month"}' | $(BIN)/adjudge run build/router
 	$(BIN)/adjudge eval build/router data/tickets --baselines --sample 20 --out build/report.html
+
+# This takes about 20 minutes, and installs torch. Run `make programs` after it.
+reader: $(VENV)/.local
+	$(BIN)/pip install --quiet torch transformers
+	$(BIN)/python benchmarks/tune_reader.py
 
 programs: $(VENV)/.local
 	$(BIN)/adjudge compile readiness data/readiness --out data/readiness/program --optimizer labeled --demos 4 --budget 24

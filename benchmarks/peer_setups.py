@@ -79,8 +79,7 @@ def adjudge_compiled(task: Task):
         task.train,
         optimizer="labeled",
         demos=4,
-        budget=22 * decision.calls_per_answer,
-        progress=False,
+        budget=30 * decision.calls_per_answer,
     )
     alone = program.deepcopy()
     alone.configure(lm="none")

@@ -12,7 +12,7 @@ TASK = {
     "consumes": ["Thing7"],
 }
 
-readiness = adjudge.Readiness(lm="none")
+readiness = adjudge.Readiness(lm="none", shipped=False)
 for size in (100, 1000, 10_000):
     contracts = [
         {

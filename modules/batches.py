@@ -43,7 +43,7 @@ def in_batches(
     def in_turn(row: R, result: Result[Any] | None) -> Result[Any]:
         return decision(**inputs_of(row)) if result is None else decision.announce(inputs_of(row), result)
 
-    if not ahead or decision.compiled.learned is None:
+    if not ahead or decision.heavy_part() is None:
         yield from ((row, partial(in_turn, row, None)) for row in rows)
         return
     remaining = iter(rows)

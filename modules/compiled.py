@@ -74,7 +74,7 @@ class Compiled(Parameter):
         """A short hash of each input that it was compiled from, so that an evaluation can warn of them."""
         self.learned: LearnedStage | None = None
         self.weighing: dict[str, Any] | None = None
-        """What readiness and instructions learn with no encoder."""
+        """What a decision's own learner has fitted."""
 
     def __deepcopy__(self, memo: dict[int, Any]) -> Compiled:
         return copy.copy(self)  # Its parts are replaced, never changed.

@@ -20,7 +20,7 @@ from adjudge.modules.checks import Check, run_checks
 from adjudge.modules.compiled import Compiled, Row
 from adjudge.modules.limits import check_size
 from adjudge.modules.log import DecisionLog
-from adjudge.modules.opinion import Opinion, Shape
+from adjudge.modules.opinion import HeavyPart, Opinion, Shape
 from adjudge.modules.question import Asking, Question
 from adjudge.modules.result import Result
 from adjudge.modules.signature_form import SignatureForm, form_of
@@ -266,6 +266,9 @@ class Decision(dspy.Module, Generic[T]):
 
     def rule(self, case: Any) -> T | NoAnswer:
         return NO_ANSWER
+
+    def heavy_part(self) -> HeavyPart | None:
+        return self.compiled.learned
 
     def opinion(self, case: Any) -> Opinion:
         return self.compiled.learned.consult(self, case) if self.compiled.learned else Opinion()

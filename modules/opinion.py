@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, Protocol
 
 from adjudge.modules.case import NO_ANSWER
 
@@ -34,3 +34,14 @@ class Opinion:
     failed_checks: list[str] = field(default_factory=list)
     covers_failure: bool = True
     """Whether the value is the fallback for a model that fails, as well as for having none."""
+    case: Any = None
+    """The case with a part of it settled, for the later stages to go on from."""
+
+
+class HeavyPart(Protocol):
+    """What an opinion needs loaded first. The deadline does not count that time."""
+
+    @property
+    def loaded(self) -> bool: ...
+
+    def load(self) -> object: ...

@@ -19,6 +19,7 @@ if TYPE_CHECKING:
 
 T = TypeVar("T")
 _QUICK_CHARACTERS = 1000  # A longer text is read in a thread, so that the deadline can end the wait.
+_QUICK_SECONDS = 0.05  # And so is any text, with less time left than this.
 
 
 def decide(
@@ -41,6 +42,7 @@ def decide(
                 confidence=opinion.confidence,
             )
         elif ask_model or decision.current_lm() is None:
+            case = opinion.case or case
             case.ranking = opinion.ranking
             result = yield from _by_model(decision, case, stage, opinion)
         else:
@@ -56,11 +58,12 @@ def decide(
 
 
 def _consult(decision: Decision[T], case: Any, stage: ModelStage) -> Steps[Opinion]:
-    if (learned := decision.compiled.learned) is None and len(case.text) <= _QUICK_CHARACTERS:
+    if (learned := decision.heavy_part()) is None and len(case.text) <= _QUICK_CHARACTERS:
         return decision.opinion(case)
     if learned and not learned.loaded:
         yield from stage.off_the_clock(learned.load)
-    limit = decision.deadline if len(case.text) > _QUICK_CHARACTERS else None
+    is_quick = len(case.text) <= _QUICK_CHARACTERS and (decision.deadline or 1) > _QUICK_SECONDS
+    limit = None if is_quick else decision.deadline
     try:
         opinion: Opinion = yield Step(lambda: decision.opinion(case), deadline=Deadline(limit, stage.started))
     except TimeoutError:

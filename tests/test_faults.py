@@ -60,7 +60,7 @@ DECISIONS = {
         lambda v: v.success,
     ),
     "readiness": (
-        adjudge.Readiness,
+        lambda **o: adjudge.Readiness(shipped=False, **o),
         {"board": {}, "task": "Email the customer when a Payment settles."},
         {"Payment": True},
         {"Payment": False},

@@ -58,7 +58,9 @@ def test_any_json_reply_is_an_answer_or_is_flagged(value, fields):
         for result in (
             adjudge.Choose(["a", "b"], **options)(context="x"),
             adjudge.Fill({"T": schema}, **options)(context="x"),
-            adjudge.Readiness(**options)(task="Email the customer when a Payment settles.", board={}),
+            adjudge.Readiness(shipped=False, **options)(
+                task="Email the customer when a Payment settles.", board={}
+            ),
             adjudge.Instructions(shipped=False, **options)(message="x"),
             adjudge.Instructions({"T": schema}, **options)(message="x"),
         ):

@@ -147,7 +147,9 @@ def test_a_decision_model_answers_closed_questions_only(provider):
         Outage.__doc__,
     )
     assert adjudge.Finished(**options)(question="Up?", observation="up").value.success
-    poll = adjudge.Readiness(**options)(task={"body": "Email the customer when a Payment settles."}, board={})
+    poll = adjudge.Readiness(shipped=False, **options)(
+        task={"body": "Email the customer when a Payment settles."}, board={}
+    )
     assert poll.value.missing_info == ["Payment"]
     result = adjudge.Fill(Tree, **options)(context="x")
     assert (result.lm_calls, len(provider.requests), "only closed choices" in result.error) == (0, 3, True)

@@ -11,6 +11,7 @@ import adjudge
 from adjudge.modules.checks import Rejected
 from adjudge.modules.readiness.paths import normal_path, overlap
 from adjudge.modules.readiness.plain_reply import read_plain_verdict
+from adjudge.modules.readiness.reader import Reader
 from adjudge.testing import Reply, ScriptedLM
 
 INVOICE = {
@@ -26,12 +27,16 @@ BOARD = {
     "completed": ["models"],
 }
 DOUBTFUL = "Email the customer when a Payment settles."
+READABLE = "Hand each parcel to the depot's Courier, and log what it replies."
 OUTAGE = dspy.LMAuthError("down")
 
 
 def poll(task, board=BOARD, **options):
+    """With a model it is uncompiled, so that the model is asked."""
     task = {"id": "export", **({"body": task} if isinstance(task, str) else task)}
-    return adjudge.Readiness(**{"lm": "none", **options})(task=task, board=board)
+    return adjudge.Readiness(**{"lm": "none", "shipped": "lm" not in options, **options})(
+        task=task, board=board
+    )
 
 
 @pytest.mark.parametrize(
@@ -141,8 +146,9 @@ def test_contradictions_block_only_tasks_that_use_them(other, decision):
     ],
 )
 def test_uses_are_told_from_definitions_asides_and_libraries(body, missing):
-    result = poll(body)
+    result = poll(body, shipped=False)
     assert (result.value.missing_info, result.source) == (missing, "rule")
+    assert poll(body).value.missing_info == missing
 
 
 @pytest.mark.parametrize(
@@ -251,9 +257,34 @@ def test_the_prompt_is_small_deterministic_and_relevant_on_a_large_board_and_tas
 
 
 def test_the_shipped_program_is_the_default_and_claims_no_bound():
-    lm = ScriptedLM({"Payment": False})
-    assert not poll(DOUBTFUL, lm=lm).certified and poll(DOUBTFUL, lm=lm, shipped=False).source == "model"
-    assert adjudge.Readiness().record["data"]["rows"] == 3101 and not adjudge.Readiness(shipped=False).record
+    lm = ScriptedLM("unused")
+    result = adjudge.Readiness(lm=lm)(task=READABLE, board=BOARD)
+    assert (result.value.missing_info, result.source, result.certified) == (["Courier"], "learned", False)
+    assert lm.calls == 0
+    assert adjudge.Readiness().record["data"]["rows"] > 600 and not adjudge.Readiness(shipped=False).record
+
+
+def test_a_name_is_read_wherever_it_stands_in_a_long_task():
+    body = "Some background words here.\n" * 2000 + READABLE
+    assert poll(body).value.missing_info == ["Courier"]
+
+
+def test_the_model_is_asked_only_what_the_reader_is_unsure_of(monkeypatch):
+    odds = {"Courier": 30.0, "Payment": None, "api/routes.go": None}
+    monkeypatch.setattr(Reader, "log_odds", lambda _, __, ___, mentions: [odds[m.subject] for m in mentions])
+    lm = ScriptedLM({"api/routes.go": False})
+    result = poll(f"{READABLE} api/routes.go is huge.", lm=lm, shipped=True)
+    assert (result.value.missing_info, result.source) == (["Courier"], "model")
+    assert list(lm.requests[0].config.response_format["schema"]["properties"]) == ["api/routes.go"]
+
+
+def test_without_the_encoder_it_warns_once_and_goes_by_cues(python):
+    done = python(
+        "import sys, adjudge; sys.modules['onnxruntime'] = None; poll = adjudge.Readiness(lm='none')\n"
+        "for _ in range(2): print(poll(task='Total it with the `TaxTable`.', board={}).value.decision)"
+    )
+    assert done.stdout.split() == ["NEED_INFO"] * 2
+    assert done.stderr.count("cues alone") == 1 and ".[learned]" in done.stderr
 
 
 def test_an_unknown_phase_is_an_error():
@@ -262,7 +293,7 @@ def test_an_unknown_phase_is_an_error():
 
 
 def test_an_outage_never_releases_a_blocked_phase_but_the_board_does():
-    poller = adjudge.Poller({"mail": DOUBTFUL}, lm=ScriptedLM({"Payment": True}, OUTAGE))
+    poller = adjudge.Poller({"mail": DOUBTFUL}, lm=ScriptedLM({"Payment": True}, OUTAGE), shipped=False)
     results = [poller.poll("mail", BOARD), asyncio.run(poller.apoll("mail", BOARD))]
     assert [(each.to_dict()["value"]["decision"], each.source) for each in results] == [
         ("NEED_INFO", "model"),
@@ -296,7 +327,7 @@ def test_the_retry_policy(task, board, policy, retries):
 @pytest.mark.parametrize("asynchronous", [False, True])
 def test_many_phases_share_one_deadline(asynchronous):
     phases = {**{f"slow{n}": DOUBTFUL for n in range(100)}, "quick": "Edit api/routes.go."}
-    poller = adjudge.Poller(phases, lm=ScriptedLM(Reply("PROCEED", delay=60)))
+    poller = adjudge.Poller(phases, lm=ScriptedLM(Reply("PROCEED", delay=60)), shipped=False)
     started = time.monotonic()
     results = (poller.apoll_many if asynchronous else poller.poll_many)(phases, BOARD, deadline=0.5)
     results = asyncio.run(results) if asynchronous else results

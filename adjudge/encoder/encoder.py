@@ -31,8 +31,8 @@ class Encoded:
 
 
 class Encoder:
-    def __init__(self, name: str) -> None:
-        folder = prepare_encoder(name)
+    def __init__(self, name: str, changes: str = "") -> None:
+        folder = prepare_encoder(name, changes)
         import onnxruntime
         from tokenizers import Tokenizer
 

@@ -19,24 +19,27 @@ _MOST_WINDOW = 256
 _ONNX_FILES = ("onnx/model.onnx", "model.onnx")
 
 
-def encoder_hash(name: str) -> str:
-    return str(_json(prepare_encoder(name) / ABOUT)["sha256"])
+def encoder_hash(name: str, changes: str = "") -> str:
+    """Of the encoder as it was published, before any changes."""
+    return str(_json(prepare_encoder(name, changes) / ABOUT)["sha256"])
 
 
-def prepare_encoder(name: str) -> Path:
-    """`name` is a Hugging Face repository or a folder."""
+def prepare_encoder(name: str, changes: str = "") -> Path:
+    """`name` is a Hugging Face repository or a folder. `changes` are packed matrices to tune it with."""
     require_extra("learned", "the learned stage", "onnxruntime", "onnx", "tokenizers", "huggingface_hub")
     source = Path(name).expanduser()
     key = name.replace("/", "--")
     if source.is_dir():
         stamps = sorted((str(path), path.stat().st_mtime_ns) for path in source.resolve().rglob("*.*"))
         key = hashlib.sha256(repr(stamps).encode()).hexdigest()[:24]
+    if changes:
+        key += f"--{hashlib.sha256(changes.encode()).hexdigest()[:16]}"
     folder = cache_folder("encoders") / f"{key}.{_RECIPE}"
     if not (folder / ABOUT).exists():
         with FileLock(f"{folder}.lock"):
             if not (folder / ABOUT).exists():
                 try:
-                    _convert(source if source.is_dir() else _download(name), folder)
+                    _convert(source if source.is_dir() else _download(name), folder, changes)
                 except ModelError:
                     raise
                 except Exception as error:
@@ -58,8 +61,9 @@ def _download(repo: str) -> Path:
     )
 
 
-def _convert(source: Path, folder: Path) -> None:
+def _convert(source: Path, folder: Path, changes: str) -> None:
     from adjudge.encoder.graph import build, can_build
+    from adjudge.encoder.tuning import unpack_matrices
 
     config = _json(source / "config.json")
     window = min(_MOST_WINDOW, config.get("max_position_embeddings", 512) - 2)
@@ -74,7 +78,10 @@ def _convert(source: Path, folder: Path) -> None:
     shutil.rmtree(folder, ignore_errors=True)  # What a kill left behind.
     folder.mkdir()
     with replacing(folder / GRAPH) as scratch:
-        build(source, config, window, scratch) if buildable else shutil.copyfile(weights, scratch)
+        if buildable:
+            build(source, config, window, scratch, unpack_matrices(changes) if changes else {})
+        else:
+            shutil.copyfile(weights, scratch)
     shutil.copyfile(source / TOKENIZER, folder / TOKENIZER)
     first_token = bool(_json(source / "1_Pooling" / "config.json").get("pooling_mode_cls_token"))
     digest = hashlib.sha256(repr((_RECIPE, window, first_token)).encode())

@@ -11,6 +11,7 @@ import onnx
 from numpy.typing import NDArray
 from onnx import helper, numpy_helper
 
+from adjudge.encoder.tuning import Matrices
 from adjudge.tensors import floats, read_tensors
 
 _FUSED = "com.microsoft"
@@ -27,10 +28,13 @@ def can_build(config: dict[str, Any]) -> bool:
     return config.get("model_type") in _LAYER_NAMES and plain
 
 
-def build(checkpoint: Path, config: dict[str, Any], window: int, target: Path) -> None:
+def build(checkpoint: Path, config: dict[str, Any], window: int, target: Path, changes: Matrices) -> None:
     """The graph takes `input_ids` with no padding, and gives a vector for each token."""
     kind = config["model_type"]
     weights = {name.removeprefix(f"{kind}."): tensor for name, tensor in read_tensors(checkpoint)}
+    for layer in {name.rpartition(".")[0] for name in changes}:
+        change = changes[f"{layer}.up"] @ changes[f"{layer}.down"]
+        weights[f"{layer}.weight"] = floats(weights[f"{layer}.weight"]) + change
     graph = _Graph(weights, config.get("layer_norm_eps", 1e-12))
     length = graph.node("Shape", ["input_ids"], start=1, end=2)
     hidden = graph.embed(length, window, first_position=2 if kind == "mpnet" else 0)

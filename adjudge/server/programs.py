@@ -44,8 +44,8 @@ class Served:
 
     def _ready(self) -> Decision[Any]:
         decision = self._open()
-        if decision.compiled.learned:
-            decision.compiled.learned.load()
+        if part := decision.heavy_part():
+            part.load()
         return decision
 
     def _on_disk(self) -> str | None:

@@ -42,7 +42,7 @@ def label_rows(decision: Decision[Any], rows: Iterable[PlacedRow], out: Labelled
                 out.put({**{name: value for name, value in earlier.items() if name != "picked"}, **picked})
             counts["already labelled"] += 1
         elif _has_label(teacher, row.data):
-            label = {name: row.data[name] for name in ("expected", "labelled_by") if name in row.data}
+            label: Row = {name: row.data[name] for name in ("expected", "labelled_by") if name in row.data}
             out.put({**inputs, **label, **picked})
             counts["copied with their own label"] += 1
         elif (result := or_error(partial(teacher, **inputs), row.place)).source in ("rule", "model"):

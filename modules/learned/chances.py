@@ -37,8 +37,8 @@ def chances_by_head(decision: Decision[Any], inputs: dict[str, Any]) -> dict[str
             scores = zip(classifier.labels, classifier.scores(features).tolist(), strict=True)
             outputs[name] = {text_of(label[0]): score for label, score in scores if label}
     if (ruled := decision.by_rule(case)) is not NO_ANSWER:
-        name, fields = decision.to_parts(case, decision.to_plain(case, ruled)) or (None, {})
-        given = {"choice": name or "none"} if head.chooser else {k: text_of(v) for k, v in fields.items()}
+        chosen, fields = decision.to_parts(case, decision.to_plain(case, ruled)) or (None, {})
+        given = {"choice": chosen or "none"} if head.chooser else {k: text_of(v) for k, v in fields.items()}
         return {
             output: {**dict.fromkeys(scores, 0.0), given[output]: 1.0}
             for output, scores in outputs.items()

@@ -95,7 +95,7 @@ def _in_prose(passage: Passage, claims: _Claims) -> Iterator[Mention]:
         )
         found |= cues.matching("sentence", cues.FILE_SENTENCE, before + after)
         for claim, kind in named:
-            yield Mention(claim, True, passage.text, before, after, found | kind)
+            yield Mention(claim, True, passage.text, before, after, found | kind, token)
 
 
 def _in_code(passage: Passage, claims: _Claims) -> Iterator[Mention]:
@@ -105,4 +105,4 @@ def _in_code(passage: Passage, claims: _Claims) -> Iterator[Mention]:
         where = "in_diff" if header else "code_caption" if is_caption else "in_code"
         for token in [header[1]] if header else [token for _, _, token in claims.paths_in(line)]:
             for claim, kind in claims.named_by(token[:_LONGEST_PATH]):
-                yield Mention(claim, True, line, cues={where, *kind})
+                yield Mention(claim, True, line, cues={where, *kind}, written=token)

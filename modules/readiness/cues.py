@@ -161,6 +161,8 @@ class Mention:
     before: str = ""
     after: str = ""
     cues: set[str] = field(default_factory=set)
+    written: str = ""
+    """A file's path as the task spells it."""
 
     @property
     def score(self) -> float:

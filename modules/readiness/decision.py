@@ -6,7 +6,7 @@ import functools
 import json
 import re
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import pydantic
@@ -22,9 +22,10 @@ from adjudge.modules.readiness.board import Board, short_name
 from adjudge.modules.readiness.cues import Mention
 from adjudge.modules.readiness.findings import Findings
 from adjudge.modules.readiness.plain_reply import read_plain_verdict
+from adjudge.modules.readiness.reader import Reader, shared_reader
 from adjudge.modules.readiness.snapshot import render_board, render_questions, render_task
 from adjudge.modules.readiness.tasks import read_task
-from adjudge.modules.readiness.weighing import blocks
+from adjudge.modules.readiness.weighing import blocks_unread, weigh
 from adjudge.modules.text import plain, quoted, shorten
 from adjudge.modules.validation import explain
 from adjudge.signatures.readiness import AssessReadiness, Verdict
@@ -70,28 +71,43 @@ class Readiness(Decision[Verdict]):
         return read_task(row["task"]).body
 
     def rule(self, case: ReadinessCase) -> Verdict | NoAnswer:
-        return NO_ANSWER if case.findings.doubts else case.findings.verdict()
+        findings, reader = case.findings, self.heavy_part()
+        if reader and not reader.has_failed and not findings.declared_conflict:
+            findings = findings.judged_by(blocks_unread)
+        return NO_ANSWER if findings.doubts else findings.verdict()
+
+    def heavy_part(self) -> Reader | None:
+        saved = (self.compiled.weighing or {}).get("reader")
+        return shared_reader(saved) if saved else None
 
     def shape_of(self, case: ReadinessCase) -> None:
         return None
 
-    def weigh(self, case: ReadinessCase) -> Verdict:
-        weights = (self.compiled.weighing or {})["weights"]
-        return case.findings.verdict(doubt for doubt in case.findings.doubts if blocks(weights, doubt))
-
     def opinion(self, case: ReadinessCase) -> Opinion:
         weighing = self.compiled.weighing
-        if not weighing or (self.fail_closed and self.current_lm() is None):
+        if not weighing:
             return Opinion()
+        sure, likely = weigh(weighing, case.findings)
+        narrowed = replace(case, findings=sure)
+        if sure.doubts and self.fail_closed and self.current_lm() is None:
+            return Opinion(case=narrowed)
         try:
-            self.check(case, verdict := self.weigh(case))
+            self.check(narrowed, verdict := likely.verdict())
         except Rejected as rejection:
-            return Opinion(failed_checks=[rejection.name])
+            return Opinion(failed_checks=[rejection.name], case=narrowed)
         # An outage fails open, or closed, and never to a guess.
-        return Opinion(verdict, beats_model=weighing["beats_model"], covers_failure=False)
+        return Opinion(
+            verdict,
+            is_sure=not sure.doubts,
+            beats_model=weighing["beats_model"],
+            covers_failure=False,
+            case=narrowed,
+        )
 
     def ask(self, case: ReadinessCase) -> Asking[Verdict]:
         findings, doubts = case.findings, case.findings.doubts
+        if not doubts:
+            return findings.verdict()
 
         def read(reply: dict[str, Any]) -> tuple[Verdict, dict[str, Any]]:
             if "decision" in reply and not any(doubt.subject == "decision" for doubt in doubts):

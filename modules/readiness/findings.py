@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import functools
 import re
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 
 from adjudge.modules.readiness.board import Board, short_name
 from adjudge.modules.readiness.claimed_files import find_claimed
@@ -14,11 +14,19 @@ from adjudge.modules.readiness.needed_names import find_missing
 from adjudge.signatures.readiness import Task, Verdict
 
 MOST_DOUBTS = 8
+Judge = Callable[[Mention], bool | None]
 
 
 class Findings:
-    def __init__(self, task: Task, board: Board) -> None:
-        self.task, self.board = task, board
+    def __init__(self, task: Task, board: Board, blocks: Judge = lambda mention: mention.blocks) -> None:
+        self.task, self.board, self._blocks = task, board, blocks
+
+    def judged_by(self, blocks: Judge) -> Findings:
+        """The same mentions, with another view of which of them block."""
+        judged = Findings(self.task, self.board, blocks)
+        judged.passages, judged.files, judged.names = self.passages, self.files, self.names
+        judged.declared_conflict = self.declared_conflict
+        return judged
 
     @functools.cached_property
     def passages(self) -> list[Passage]:
@@ -43,8 +51,8 @@ class Findings:
         return names | {name.removesuffix("s") for name in names} | set(map(short_name, self.task.consumes))
 
     @functools.cached_property
-    def conflict(self) -> Verdict | None:
-        """A conflict that code is sure of, and that no model may overrule."""
+    def declared_conflict(self) -> Verdict | None:
+        """One that takes no reading of prose."""
         for claim in self.board.claims_within(self.task.scope):
             return self.claim_verdict(claim)
         for first, second in self.board.contradictions(self.referred_to):
@@ -59,14 +67,25 @@ class Findings:
                 ),
                 conflict_with=others[-1] if others else first["name"],
             )
-        sure = [mention for mention in self.files if mention.blocks]
+        return None
+
+    @functools.cached_property
+    def conflict(self) -> Verdict | None:
+        """A conflict that code is sure of, and that no model may overrule."""
+        if self.declared_conflict:
+            return self.declared_conflict
+        sure = [mention for mention in self.files if self._blocks(mention)]
         return self.claim_verdict(max(sure, key=lambda mention: mention.score).subject) if sure else None
 
     @functools.cached_property
     def missing(self) -> list[str]:
         declared = [name for name in self.task.consumes if name.strip() and not self.board.publishes(name)]
         listed = set(map(short_name, declared))
-        read = [each.subject for each in self.names if each.blocks and short_name(each.subject) not in listed]
+        read = [
+            each.subject
+            for each in self.names
+            if self._blocks(each) and short_name(each.subject) not in listed
+        ]
         return list(dict.fromkeys([*declared, *read]))
 
     @functools.cached_property
@@ -75,9 +94,8 @@ class Findings:
         if self.conflict:
             return []
         open_questions = [*self.files, *([] if self.missing else self.names)]
-        return sorted((each for each in open_questions if each.blocks is None), key=lambda each: -each.score)[
-            :MOST_DOUBTS
-        ]
+        doubts = [each for each in open_questions if self._blocks(each) is None]
+        return sorted(doubts, key=lambda each: -each.score)[:MOST_DOUBTS]
 
     def verdict(self, confirmed: Iterable[Mention] = ()) -> Verdict:
         """The decision, once the doubts in `confirmed` have turned out to be blockers."""

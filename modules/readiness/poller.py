@@ -28,7 +28,7 @@ from adjudge.modules.text import plain, words
 from adjudge.signatures.readiness import Task, Verdict
 
 _AT_ONCE = 32
-_NO_TIME = 1e-9
+_NO_TIME, _SECONDS_WITH_NO_MODEL = 1e-9, 120
 
 
 @dataclass
@@ -134,8 +134,10 @@ class Poller:
         readiness = copy.copy(self._readiness)
         readiness.configure(deadline=seconds)
         lm = readiness.current_lm()
+        if part := readiness.heavy_part():
+            part.load()
         if lm is None:
-            return time.monotonic() + 1
+            return time.monotonic() + (readiness.deadline or _SECONDS_WITH_NO_MODEL)
         early = (
             drive(decide(readiness, {"task": task, "board": snapshot}, ask_model=False)) for task in tasks
         )

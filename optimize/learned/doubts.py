@@ -1,13 +1,16 @@
 """Learn to settle readiness's doubts: a logistic model over a mention's cues and nearby words.
 
-It needs no encoder, so the shipped program runs on the base install. It is never certified.
+The tuned reader, whose view counts as much, is copied in as it is shipped. Neither is ever certified.
 """
 
 from __future__ import annotations
 
+import json
+from importlib.resources import files
+
 from adjudge.errors import require_extra
 from adjudge.modules.readiness.decision import Readiness, is_blocker
-from adjudge.modules.readiness.weighing import mention_features
+from adjudge.modules.readiness.weighing import mention_features, weigh
 from adjudge.optimize.learned.fitted import LEAST_ROWS, Fitted, Learning
 
 
@@ -34,9 +37,17 @@ def fit_doubts(job: Learning) -> Fitted:
         vectorizer.fit_transform(taught.values()), answers
     )
     weights = zip(vectorizer.feature_names_, model.coef_[0].round(3).tolist(), strict=True)
-    program.compiled.weighing = {"weights": {n: w for n, w in weights if abs(w) >= 0.01}, "beats_model": None}
+    program.compiled.weighing = weighing = {
+        "weights": {name: weight for name, weight in weights if abs(weight) >= 0.01},
+        "reader": json.loads((files("adjudge.data") / "readiness/reader.json").read_bytes()),
+        "beats_model": None,
+    }
     right = []
     for row in held_out:
         case, expected = program.labelled(row)
-        right.append(program.is_right(case, expected, program.to_plain(case, program.weigh(case))))
+        right.append(
+            program.is_right(
+                case, expected, program.to_plain(case, weigh(weighing, case.findings)[1].verdict())
+            )
+        )
     return Fitted.uncertified(held_out, right)
