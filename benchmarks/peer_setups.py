@@ -79,7 +79,7 @@ def adjudge_compiled(task: Task):
         task.train,
         optimizer="labeled",
         demos=4,
-        budget=30 * decision.calls_per_answer,
+        budget=24 * decision.calls_per_answer,
     )
     alone = program.deepcopy()
     alone.configure(lm="none")

@@ -1,7 +1,7 @@
 """adjudge beside its peers, in one run, on the same model and the same seeded rows.
 
     pip install instructor semantic-router
-    llama-server -m MODEL.gguf --port 8080 -c 8192 -np 1 --temp 0 -n 200
+    python benchmarks/local_server.py MODEL.gguf &
     python benchmarks/peers.py DATA http://127.0.0.1:8080/v1
 
 MODEL.gguf is the default local model, from adjudge's cache folder.

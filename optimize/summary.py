@@ -69,9 +69,7 @@ def _route_lines(learned: dict[str, Any] | None) -> list[str]:
     if learned["route"] == "learned":
         winner = "The guess answers them, uncertified"
     elif learned["compared_rows"] < LEAST_ROWS_TO_COMPARE:
-        winner += (
-            f", since it takes {LEAST_ROWS_TO_COMPARE} rows to choose a route: a larger budget scores more"
-        )
+        winner += ", since so few rows cannot choose a route: a larger budget scores more"
     return [
         f"Of {learned['compared_rows']} rows passed on, the model got {learned['model_right']} right "
         f"and the stage's guess {learned['guess_right']}. {winner}.",

@@ -21,6 +21,8 @@ from adjudge.encoder.encoder import DEFAULT_ENCODER, shared_encoder
 from adjudge.modules.learned.numbers import read_number
 from adjudge.optimize.learned.certify import certified_threshold, least_rows
 from adjudge.optimize.learned.fit_tagger import _Loss
+from adjudge.optimize.learned.fitted import Fitted
+from adjudge.optimize.learned.routing import choose_route
 from adjudge.testing import ScriptedLM
 
 WORDING = {
@@ -163,6 +165,16 @@ def test_the_better_route_is_kept_for_that_model_alone(model_knows, source):
     other = ScriptedLM(model)
     other.model = "another"
     assert {using(program, other)(context=row["context"]).source for row, _ in passed_on} == {"model"}
+
+
+@pytest.mark.parametrize(
+    ("rows", "guess_right", "model_right", "route"),
+    [(10, 5, 5, "learned"), (10, 5, 6, "model"), (8, 5, 3, "model"), (8, 5, 2, "learned")],
+)
+def test_a_few_rows_choose_the_guess_only_by_a_clear_lead(rows, guess_right, model_right, route):
+    fitted = Fitted.uncertified([{}] * rows, [n < guess_right for n in range(rows)])
+    record = choose_route(fitted, [n < model_right for n in range(rows)], may_skip_model=True)
+    assert record["route"] == route
 
 
 class Scale(BaseModel):

@@ -10,6 +10,7 @@ from adjudge.optimize.metrics import wilson_interval
 
 _Z_97_5 = 2.241403  # Two intervals at 97.5% hold together at 95%.
 LEAST_ROWS_TO_COMPARE = 10
+_CLEAR_LEAD = 3  # Rows by which the guess must win, where there are fewer than that.
 
 
 def choose_route(fitted: Fitted, model_right: Sequence[bool], *, may_skip_model: bool) -> dict[str, Any]:
@@ -17,7 +18,8 @@ def choose_route(fitted: Fitted, model_right: Sequence[bool], *, may_skip_model:
     record = fitted.record
     rows, passed = record["held_out_rows"], len(fitted.passed_on)
     guess_right = sum(fitted.guessed_right[: len(model_right)])
-    skips = may_skip_model and len(model_right) >= LEAST_ROWS_TO_COMPARE and guess_right >= sum(model_right)
+    least_lead = 0 if len(model_right) >= LEAST_ROWS_TO_COMPARE else _CLEAR_LEAD
+    skips = may_skip_model and guess_right - sum(model_right) >= least_lead
     if skips or not model_right:
         wrong = record["answered_wrong"] + record["guessed_wrong"]
         error, interval = wrong / rows, wilson_interval(wrong, rows)
