@@ -211,6 +211,8 @@ class Decision(dspy.Module, Generic[T]):
 
         Optimizing a larger program hands its own examples to every predictor, so those are left out.
         """
+        if (predictor.lm or self.model.current()) is None:
+            return []  # Nobody would read them, and finding them takes longer than the learned stage.
         labels = {"expected", *predictor.signature.output_fields}
         own = [
             dict(demo)

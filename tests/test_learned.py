@@ -177,6 +177,15 @@ def test_a_few_rows_choose_the_guess_only_by_a_clear_lead(rows, guess_right, mod
     assert record["route"] == route
 
 
+def test_demos_are_looked_for_only_when_a_model_will_read_them(monkeypatch):
+    program = adjudge.compile(adjudge.Choose(TYPES, lm="none"), ROWS[:40])
+    searches = []
+    monkeypatch.setattr(type(program.compiled.bank), "nearest", lambda *args: searches.append(args) or [])
+    assert program(context="my parcel").source == "fallback" and not searches
+    assert using(program, ScriptedLM({"choice": TYPES[0]}))(context="my parcel").source == "model"
+    assert searches
+
+
 class Scale(BaseModel):
     service: str
     replicas: int
