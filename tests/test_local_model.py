@@ -135,7 +135,7 @@ def test_a_model_is_converted_once_and_an_interruption_leaves_nothing(lm, tmp_pa
 
     monkeypatch.setenv("ADJUDGE_CACHE", str(tmp_path))
     monkeypatch.setattr("adjudge.local.convert.convert", convert)
-    monkeypatch.setattr(weights, "_download_checkpoint", lambda repo: tmp_path)
+    monkeypatch.setattr(weights, "_download_checkpoint", lambda repo, files: tmp_path)
     monkeypatch.setattr("huggingface_hub.list_repo_files", lambda repo: [])
     with pytest.raises(KeyboardInterrupt):
         weights.find_weights("some/model")

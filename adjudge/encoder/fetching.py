@@ -12,10 +12,12 @@ from filelock import FileLock
 
 from adjudge.errors import ModelError, require_extra
 from adjudge.files import cache_folder, replacing
+from adjudge.hub import download_files
 
 GRAPH, TOKENIZER, ABOUT = "model.onnx", "tokenizer.json", "about.json"
 _RECIPE = 1  # A different graph gives different vectors, so this is part of the encoder's hash.
 _MOST_WINDOW = 256
+_POOLING = "1_Pooling/config.json"
 _ONNX_FILES = ("onnx/model.onnx", "model.onnx")
 
 
@@ -53,11 +55,11 @@ def _download(repo: str) -> Path:
     from adjudge.encoder.graph import can_build
 
     files = hub.list_repo_files(repo)
-    config = json.loads(Path(hub.hf_hub_download(repo, "config.json")).read_bytes())
+    config = _json(download_files(repo, ["config.json"]) / "config.json")
     buildable = "model.safetensors" in files and can_build(config)
     weights = ["model.safetensors"] if buildable else [file for file in _ONNX_FILES if file in files][:1]
-    return Path(
-        hub.snapshot_download(repo, allow_patterns=["config.json", TOKENIZER, "1_Pooling/*", *weights])
+    return download_files(
+        repo, [name for name in ("config.json", TOKENIZER, _POOLING, *weights) if name in files]
     )
 
 
@@ -83,7 +85,7 @@ def _convert(source: Path, folder: Path, changes: str) -> None:
         else:
             shutil.copyfile(weights, scratch)
     shutil.copyfile(source / TOKENIZER, folder / TOKENIZER)
-    first_token = bool(_json(source / "1_Pooling" / "config.json").get("pooling_mode_cls_token"))
+    first_token = bool(_json(source / _POOLING).get("pooling_mode_cls_token"))
     digest = hashlib.sha256(repr((_RECIPE, window, first_token)).encode())
     for path in (weights, source / TOKENIZER):
         with path.open("rb") as file:

@@ -4,12 +4,14 @@ from __future__ import annotations
 
 import json
 import re
+from fnmatch import filter as matching
 from pathlib import Path
 
 from filelock import FileLock
 
 from adjudge.errors import ModelError
 from adjudge.files import cache_folder, replacing
+from adjudge.hub import download_files
 
 _RECIPE = 1  # Part of a converted file's name, so that a better conversion replaces old files.
 _PREFERRED_QUANTS = ("q4_k_m", "q4_0", "q8_0")
@@ -41,25 +43,25 @@ def _fetch(repo: str, file: str | None, target: Path) -> None:
 
     try:
         with replacing(target) as scratch:
-            if chosen := file or _best_gguf(hub.list_repo_files(repo)):
-                scratch.symlink_to(hub.hf_hub_download(repo, chosen))
+            files = [file] if file else hub.list_repo_files(repo)
+            if chosen := file or _best_gguf(files):
+                scratch.symlink_to(download_files(repo, [chosen]) / chosen)
             else:
-                convert(_download_checkpoint(repo), scratch)
+                convert(_download_checkpoint(repo, files), scratch)
     except ModelError:
         raise
     except Exception as error:
         raise ModelError(f"could not fetch {repo} from Hugging Face: {error}") from error
 
 
-def _download_checkpoint(repo: str) -> Path:
-    import huggingface_hub as hub
-
+def _download_checkpoint(repo: str, files: list[str]) -> Path:
     from adjudge.local.convert import check_convertible
 
     # The small files first, so that gigabytes are not downloaded in vain.
-    config, tokenizer, _ = (Path(hub.hf_hub_download(repo, name)) for name in _DESCRIPTION_FILES)
-    check_convertible(repo, json.loads(config.read_bytes()), json.loads(tokenizer.read_bytes()))
-    return Path(hub.snapshot_download(repo, allow_patterns=[*_DESCRIPTION_FILES, "model*.safetensors"]))
+    folder = download_files(repo, _DESCRIPTION_FILES)
+    config, tokenizer, _ = (json.loads((folder / name).read_bytes()) for name in _DESCRIPTION_FILES)
+    check_convertible(repo, config, tokenizer)
+    return download_files(repo, [*_DESCRIPTION_FILES, *matching(files, "model*.safetensors")])
 
 
 def _best_gguf(files: list[str]) -> str | None:
