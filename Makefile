@@ -3,16 +3,21 @@ VENV ?= .venv
 BIN := $(VENV)/bin
 FOLDERS := signatures modules optimize data
 
+# Compiling every installed module takes minutes, so Python compiles those that are used, once.
+INSTALL := $(BIN)/pip install --quiet --no-compile
+unexport PYTHONDONTWRITEBYTECODE
+
 .PHONY: demo test lint types reader programs notebooks
 
 $(VENV)/.local: pyproject.toml
 	$(PYTHON) -m venv $(VENV)
-	$(BIN)/pip install --quiet --editable ".[local,learned]"
+	$(INSTALL) --editable ".[local,learned]"
 	touch $@
 
-$(VENV)/.all: $(VENV)/.local
-	$(BIN)/pip install --quiet --editable ".[all,dev]"
-	touch $@
+$(VENV)/.all: pyproject.toml
+	$(PYTHON) -m venv $(VENV)
+	$(INSTALL) --editable ".[all,dev]"
+	touch $(VENV)/.local $@
 
 demo: $(VENV)/.local
 	$(BIN)/adjudge compile choose data/tickets --out build/router --optimizer labeled --demos 6 --budget 20 --max-error 0.05
@@ -21,7 +26,7 @@ demo: $(VENV)/.local
 
 # This takes about 20 minutes, and installs torch. Run `make programs` after it.
 reader: $(VENV)/.local
-	$(BIN)/pip install --quiet torch transformers
+	$(INSTALL) torch transformers
 	$(BIN)/python benchmarks/tune_reader.py
 
 programs: $(VENV)/.local
@@ -36,8 +41,9 @@ notebooks: $(VENV)/.all
 		$(BIN)/jupyter execute "$$notebook" --output "../build/$$notebook" || exit 1; \
 	done
 
+# Two workers of one thread each, since threads that share a core spin while they wait.
 test: lint types
-	$(BIN)/pytest
+	ADJUDGE_THREADS=1 OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses 2 --dist loadfile
 
 lint: $(VENV)/.all
 	$(BIN)/ruff check .

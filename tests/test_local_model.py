@@ -147,10 +147,12 @@ def test_a_model_is_converted_once_and_an_interruption_leaves_nothing(lm, tmp_pa
 
 
 def test_compile_load_run_and_eval_on_the_real_model(lm, cli):
-    compiled = cli("compile", "choose", "data/choose", "--out", "p", "--optimizer", "labeled", "--budget", 42,
-                   "--demos", 3, "--no-learned", "--lm", SMALL_MODEL)  # fmt: skip
+    compiled = cli("compile", "choose", "data/tickets", "--out", "p", "--optimizer", "labeled",
+                   "--budget", 42, "--demos", 3, "--no-learned", "--lm", SMALL_MODEL)  # fmt: skip
     assert compiled.returncode == 0 and "held-out rows" in compiled.stderr, compiled.stderr
-    result = json.loads(cli("run", "p", "--lm", SMALL_MODEL, rows=[{"context": "run the tests"}]).stdout)
+    result = json.loads(
+        cli("run", "p", "--lm", SMALL_MODEL, rows=[{"context": "I was charged twice"}]).stdout
+    )
     assert result["source"] == "model" and 0 < result["confidence"] < 1
-    report = json.loads(cli("eval", "p", "data/choose", "--sample", 3, "--json", "--lm", SMALL_MODEL).stdout)
+    report = json.loads(cli("eval", "p", "data/tickets", "--sample", 3, "--json", "--lm", SMALL_MODEL).stdout)
     assert (report["rows"], report["lm_calls"]) == (3, 3)
