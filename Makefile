@@ -43,7 +43,7 @@ notebooks: $(VENV)/.all
 
 # Two workers of one thread each, since threads that share a core spin while they wait.
 test: lint types
-	ADJUDGE_THREADS=1 OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses 2 --dist loadfile
+	ADJUDGE_THREADS=1 OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses 2 --dist loadfile --no-loadscope-reorder
 
 lint: $(VENV)/.all
 	$(BIN)/ruff check .

@@ -64,6 +64,8 @@ def test_min_accuracy_gates(cli, tmp_path, least, code):
         "data/readiness/dev.jsonl",
         "--lm",
         "none",
+        "--sample",
+        150,
         "--min-accuracy",
         least,
         "--out",
