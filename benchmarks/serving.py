@@ -12,6 +12,7 @@ import time
 from pathlib import Path
 
 import adjudge
+from adjudge.encoder.encoder import DEFAULT_ENCODER, shared_encoder
 
 
 async def client(port: int, bodies, ends: float, times: list[float], lost: list[bytes]) -> None:
@@ -37,13 +38,20 @@ async def load(port: int, bodies, seconds: float) -> str:
     return f"{len(times) / seconds:.0f} a second, p99 {p99 * 1000:.0f} ms, {len(lost)} lost"
 
 
+def bare_rate(texts: list[str]) -> float:
+    """The encoder alone on every core, which no server can pass. A shared machine's speed drifts."""
+    encoder, started = shared_encoder(DEFAULT_ENCODER), time.perf_counter()
+    return len(list(encoder.encode_many(texts))) / (time.perf_counter() - started)
+
+
 parser = argparse.ArgumentParser(description=__doc__)
 parser.add_argument("data", type=Path)
 parser.add_argument("--minutes", type=int, default=10)
 parser.add_argument("--clients", type=int, default=32)
 options = parser.parse_args()
 rows = map(json.loads, (options.data / "banking77/test.jsonl").read_text().splitlines())
-bodies = itertools.cycle([json.dumps({"context": row["context"]}).encode() for row in rows])
+texts = [row["context"] for row in rows]
+bodies = itertools.cycle([json.dumps({"context": text}).encode() for text in texts])
 with tempfile.TemporaryDirectory() as folder:
     adjudge.compile(adjudge.Choose(lm="none"), options.data / "banking77", progress=False).save(folder)
     command = [sys.executable, "-m", "adjudge", "serve", f"router={folder}", "--lm", "none", "--port", "0"]
@@ -55,6 +63,7 @@ with tempfile.TemporaryDirectory() as folder:
                 memory = (
                     int(re.search(r"VmRSS:\s*(\d+)", Path(f"/proc/{server.pid}/status").read_text())[1]) >> 10
                 )
-                print(f"minute {minute}: {figures}, {memory} MB", flush=True)
+                bare = bare_rate(texts[::6])
+                print(f"minute {minute}: {figures}, {memory} MB; bare encoder {bare:.0f}", flush=True)
         finally:
             server.terminate()
