@@ -23,7 +23,7 @@ from adjudge.modules.adapter import Feedback, LeanAdapter
 from adjudge.modules.checks import Rejected
 from adjudge.modules.question import Asking, Question
 from adjudge.modules.steps import Step, Steps
-from adjudge.modules.text import one_line, quoted, shorten
+from adjudge.modules.text import counted, one_line, quoted, shorten
 from adjudge.providers.breaker import Breaker, breaker_for
 from adjudge.providers.routes import cost_of, is_cold, probabilities_in, retry_after, warm_up
 from adjudge.providers.secrets import redact
@@ -102,7 +102,9 @@ class ModelStage:
             if self.calls >= self._max_calls:
                 last = f"; the last failed check was {self.rejections[-1]}" if self.rejections else ""
                 raise GaveUp(
-                    shorten(redact(f"no accepted answer in {self.calls} model calls{last}", lm), 600)
+                    shorten(
+                        redact(f"no accepted answer in {counted(self.calls, 'model call')}{last}", lm), 600
+                    )
                 )
             adapter = LeanAdapter(question, feedback, local=is_local(lm), with_schema=with_schema)
             trace: list[Any] = []

@@ -4,11 +4,14 @@ from __future__ import annotations
 
 from typing import Any
 
-from adjudge.optimize.learned.routing import LEAST_ROWS_TO_COMPARE
+from adjudge.modules.text import counted
+from adjudge.optimize.learned.routing import LEAST_ROWS_TO_COMPARE, guess_wins
 
 
 def summarise(record: dict[str, Any]) -> str:
-    lines = [f"Compiled from {record['data']['rows']:,} rows with the optimizer {record['optimizer']}."]
+    lines = [
+        f"Compiled from {counted(record['data']['rows'], 'row')} with the optimizer {record['optimizer']}."
+    ]
     return "\n".join(
         lines + _learned_lines(record["learned"]) + _prompt_lines(record) + _route_lines(record["learned"])
     )
@@ -26,7 +29,7 @@ def _learned_lines(learned: dict[str, Any] | None) -> list[str]:
             "To certify it, add rows from `adjudge review --random N` or `adjudge label`.",
         ]
     teachers = " and ".join(learned.get("agreement_with", ()))
-    lines = [f"The learned stage on {rows:,} held-out rows:"]
+    lines = [f"The learned stage on {counted(rows, 'held-out row')}:"]
     if answered:
         lines.append(
             f"  answers   {answered / rows:6.1%}, of which {learned['answered_wrong'] / answered:.1%} wrong"
@@ -55,7 +58,8 @@ def _budget_line(budget: dict[str, Any], teachers: str) -> str:
         return f"Certified: {bound}, at 95% confidence, on inputs like these rows."
     if budget["more_rows"] is None:
         return f"Not certified: even its surest answers miss {bound}. Check the labels, or raise --max-error."
-    return f"Not certified: {bound} needs about {budget['more_rows']:,} more rows, or a higher --max-error."
+    more = counted(budget["more_rows"], "more row")
+    return f"Not certified: {bound} needs about {more}, or a higher --max-error."
 
 
 def _route_lines(learned: dict[str, Any] | None) -> list[str]:
@@ -68,10 +72,16 @@ def _route_lines(learned: dict[str, Any] | None) -> list[str]:
     winner = "They go to the model"
     if learned["route"] == "learned":
         winner = "The guess answers them, uncertified"
+    elif guess_wins(learned["compared_rows"], learned["guess_right"], learned["model_right"]):
+        winner += (
+            " all the same, as the stage is not certified. To let its guess answer, raise --max-error "
+            "until it is, or run with --lm none"
+        )
     elif learned["compared_rows"] < LEAST_ROWS_TO_COMPARE:
         winner += ", since so few rows cannot choose a route: a larger budget scores more"
     return [
-        f"Of {learned['compared_rows']} rows passed on, the model got {learned['model_right']} right "
+        f"Of {counted(learned['compared_rows'], 'row')} passed on, "
+        f"the model got {learned['model_right']} right "
         f"and the stage's guess {learned['guess_right']}. {winner}.",
         f"The whole chain is {error}",
     ]
@@ -81,7 +91,7 @@ def _prompt_lines(record: dict[str, Any]) -> list[str]:
     scores = record["scores"]
     if scores is None:
         return ["The prompt was not scored, as there is no model (lm is none)."]
-    lines = [f"{record['model']} on {scores['rows']} held-out rows:"]
+    lines = [f"{record['model']} on {counted(scores['rows'], 'held-out row')}:"]
     for when in ("before", "after"):
         f1 = scores[when]["field_f1"]
         lines.append(
@@ -103,4 +113,4 @@ def _prompt_lines(record: dict[str, Any]) -> list[str]:
     replayed = (
         f", {record['replayed_calls']} of them from an interrupted run" if record["replayed_calls"] else ""
     )
-    return [*lines, f"{record['lm_calls']} model calls{replayed}."]
+    return [*lines, f"{counted(record['lm_calls'], 'model call')}{replayed}."]

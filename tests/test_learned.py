@@ -167,6 +167,19 @@ def test_the_better_route_is_kept_for_that_model_alone(model_knows, source):
     assert {using(program, other)(context=row["context"]).source for row, _ in passed_on} == {"model"}
 
 
+@pytest.mark.parametrize("model_knows", [True, False])
+def test_compile_says_how_to_use_an_uncertified_guess_that_beats_the_model(model_knows, capsys):
+    answers = {row["context"]: row["expected"] or "none" for row in ROWS}
+
+    def model(request):
+        context = json.loads(request.messages[-1].text.splitlines()[0].removeprefix("Context: "))
+        return {"choice": answers[context] if model_knows else "none"}
+
+    program = adjudge.compile(adjudge.Choose(TYPES, lm=ScriptedLM(model)), ROWS, max_error=0.001, budget=16)
+    assert program.record["learned"]["route"] == "model"
+    assert ("To let its guess answer, raise --max-error" in capsys.readouterr().err) != model_knows
+
+
 @pytest.mark.parametrize(
     ("rows", "guess_right", "model_right", "route"),
     [(10, 5, 5, "learned"), (10, 5, 6, "model"), (8, 5, 3, "model"), (8, 5, 2, "learned")],

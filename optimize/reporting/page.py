@@ -6,7 +6,7 @@ from collections import Counter
 from html import escape
 from typing import Any
 
-from adjudge.modules.text import shorten
+from adjudge.modules.text import counted, shorten
 from adjudge.optimize.reporting import plots, tables
 
 _MOST_CLASSES, _MOST_WRONG = 20, 1000
@@ -44,7 +44,8 @@ def document(data: dict[str, Any]) -> str:
 def fragment(data: dict[str, Any]) -> str:
     parts = [
         f"<h1>{data['accuracy']:.1%} right</h1>",
-        f"<p>{data['rows']:,} rows. The 95% interval is {tables.interval(data['accuracy_interval'])}.</p>",
+        f"<p>{counted(data['rows'], 'row')}. "
+        f"The 95% interval is {tables.interval(data['accuracy_interval'])}.</p>",
         *(f'<p class="note">{escape(note)}</p>' for note in data["warnings"]),
         _section("Beside the baselines", _table(tables.programs(data))),
         _section("Who answered", _table(tables.stages(data))),

@@ -6,6 +6,8 @@ import math
 from collections.abc import Callable
 from typing import Any
 
+from adjudge.modules.text import counted
+
 _WIDTH, _HEIGHT, _LEFT, _BOTTOM, _EDGE = 420, 280, 56, 44, 16
 Place = Callable[[float, float], tuple[float, float]]
 
@@ -41,7 +43,7 @@ def calibration(bands: list[dict[str, Any]]) -> str:
         low, high = (place(0, bound)[1] for bound in band["accuracy_interval"])
         svg += (
             f'<path class="range" d="M{x} {low}V{high}"/><circle cx="{x}" cy="{y}" '
-            f'r="3.5"><title>{band["rows"]} rows</title></circle>'
+            f'r="3.5"><title>{counted(band["rows"], "row")}</title></circle>'
         )
     return svg + "</svg>"
 
