@@ -1,3 +1,4 @@
+import gc
 import json
 import os
 import subprocess
@@ -15,6 +16,12 @@ settings.register_profile("quick", derandomize=True, max_examples=150, deadline=
 settings.load_profile("quick")
 
 SMALL_MODEL = "local:HuggingFaceTB/SmolLM2-135M-Instruct"
+
+
+@pytest.fixture(autouse=True, scope="module")
+def short_collections():
+    """A full collection over every library that the suite has imported would pass for a missed deadline."""
+    gc.freeze()
 
 
 @pytest.fixture(autouse=True)
