@@ -75,7 +75,7 @@ def _convert(source: Path, folder: Path, changes: str) -> None:
         weights = next((source / file for file in _ONNX_FILES if (source / file).exists()), None)
     if weights is None or not (source / TOKENIZER).exists():
         raise ModelError(
-            f"an encoder needs {TOKENIZER}, and BERT or MPNet safetensors or else an onnx/model.onnx"
+            f"an encoder needs {TOKENIZER}, and BERT, RoBERTa or MPNet safetensors or an onnx/model.onnx"
         )
     shutil.rmtree(folder, ignore_errors=True)  # What a kill left behind.
     folder.mkdir()

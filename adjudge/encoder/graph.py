@@ -1,4 +1,4 @@
-"""Build an int8 ONNX graph from a BERT or MPNet checkpoint, without torch."""
+"""Build an int8 ONNX graph from a BERT, RoBERTa or MPNet checkpoint, without torch."""
 
 from __future__ import annotations
 
@@ -15,8 +15,10 @@ from adjudge.encoder.tuning import Matrices
 from adjudge.tensors import floats, read_tensors
 
 _FUSED = "com.microsoft"
+_BERT_NAMES = ("self.query", "self.key", "self.value", "output.dense", "output.LayerNorm")
 _LAYER_NAMES = {
-    "bert": ("self.query", "self.key", "self.value", "output.dense", "output.LayerNorm"),
+    "bert": _BERT_NAMES,
+    "roberta": _BERT_NAMES,
     "mpnet": ("attn.q", "attn.k", "attn.v", "attn.o", "LayerNorm"),
 }
 
@@ -37,7 +39,7 @@ def build(checkpoint: Path, config: dict[str, Any], window: int, target: Path, c
         weights[f"{layer}.weight"] = floats(weights[f"{layer}.weight"]) + change
     graph = _Graph(weights, config.get("layer_norm_eps", 1e-12))
     length = graph.node("Shape", ["input_ids"], start=1, end=2)
-    hidden = graph.embed(length, window, first_position=2 if kind == "mpnet" else 0)
+    hidden = graph.embed(length, window, first_position=0 if kind == "bert" else 2)
     bias = ["", "", graph.relative_bias(length, window)] if kind == "mpnet" else []
     *projections, output, norm = _LAYER_NAMES[kind]
     for layer in (f"encoder.layer.{index}" for index in range(config["num_hidden_layers"])):
