@@ -52,6 +52,17 @@ def using(program, lm):
     return copy
 
 
+def model_of(rows, knows):
+    """A model that gives each row's label if it knows them, and otherwise "none"."""
+    answers = {row["context"]: row["expected"] or "none" for row in rows}
+
+    def reply(request):
+        context = json.loads(request.messages[-1].text.splitlines()[0].removeprefix("Context: "))
+        return {"choice": answers[context] if knows else "none"}
+
+    return ScriptedLM(reply)
+
+
 @pytest.fixture(scope="module")
 def router():
     return adjudge.compile(adjudge.Choose(TYPES, lm="none"), ROWS, max_error=0.1)
@@ -150,32 +161,21 @@ def test_the_better_route_is_kept_for_that_model_alone(model_knows, source):
         for n in (1, 2, 3)
     ]
     rows = [*ROWS, *coin_flips]
-    answers = {row["context"]: row["expected"] or "none" for row in rows}
-
-    def model(request):
-        context = json.loads(request.messages[-1].text.splitlines()[0].removeprefix("Context: "))
-        return {"choice": answers[context] if model_knows else "none"}
-
     budgets = {"max_error": 0.1, "budget": 200}
-    program = adjudge.compile(adjudge.Choose(TYPES, lm=ScriptedLM(model)), rows, **budgets)
+    program = adjudge.compile(adjudge.Choose(TYPES, lm=model_of(rows, model_knows)), rows, **budgets)
     learned = program.record["learned"]
     assert learned["route"] == source and learned["chain_interval"][0] <= learned["chain_error"] < 0.3
     passed_on = [(row, r) for row, r in zip(rows, program.run_many(rows), strict=True) if not r.certified]
     assert source in {result.source for _, result in passed_on}
-    other = ScriptedLM(model)
+    other = model_of(rows, model_knows)
     other.model = "another"
     assert {using(program, other)(context=row["context"]).source for row, _ in passed_on} == {"model"}
 
 
 @pytest.mark.parametrize("model_knows", [True, False])
 def test_compile_says_how_to_use_an_uncertified_guess_that_beats_the_model(model_knows, capsys):
-    answers = {row["context"]: row["expected"] or "none" for row in ROWS}
-
-    def model(request):
-        context = json.loads(request.messages[-1].text.splitlines()[0].removeprefix("Context: "))
-        return {"choice": answers[context] if model_knows else "none"}
-
-    program = adjudge.compile(adjudge.Choose(TYPES, lm=ScriptedLM(model)), ROWS, max_error=0.001, budget=16)
+    decision = adjudge.Choose(TYPES, lm=model_of(ROWS, model_knows))
+    program = adjudge.compile(decision, ROWS, max_error=0.001, budget=16)
     assert program.record["learned"]["route"] == "model"
     assert ("To let its guess answer, raise --max-error" in capsys.readouterr().err) != model_knows
 
