@@ -43,8 +43,7 @@ def _fetch(repo: str, file: str | None, target: Path) -> None:
 
     try:
         with replacing(target) as scratch:
-            files = [file] if file else hub.list_repo_files(repo)
-            if chosen := file or _best_gguf(files):
+            if chosen := file or _best_gguf(files := hub.list_repo_files(repo)):
                 scratch.symlink_to(download_files(repo, [chosen]) / chosen)
             else:
                 convert(_download_checkpoint(repo, files), scratch)
