@@ -47,14 +47,15 @@ parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.R
 parser.add_argument("data", type=Path)
 parser.add_argument("url")
 parser.add_argument("--rows", type=int, default=20)
-parser.add_argument("--training-rows", type=int, default=5000)
+parser.add_argument("--training-rows", type=int, help="all of them by default")
 parser.add_argument("--sets", nargs="+", default=["banking77", "snips"])
 options, calls = parser.parse_args(), Calls()
 for name in options.sets:
     folder = options.data / name
+    train = read(folder / "train.jsonl")
     task = Task(
         json.loads((folder / "types.json").read_text()),
-        random.Random(0).sample(read(folder / "train.jsonl"), options.training_rows),
+        random.Random(0).sample(train, options.training_rows or len(train)),
         options.url,
     )
     test = read(folder / "test.jsonl")
