@@ -12,7 +12,7 @@ from conftest import SMALL_MODEL
 from dspy.lm15 import Config, Message, Request
 from pydantic import BaseModel, Field
 from test_fill import Colour
-from tickets import TYPES
+from tickets import TYPES, write_rows
 
 import adjudge
 from adjudge.local import weights
@@ -146,13 +146,17 @@ def test_a_model_is_converted_once_and_an_interruption_leaves_nothing(lm, tmp_pa
     assert len(converted) == 2 and weights.find_weights("some/model").read_text() == "weights"
 
 
-def test_compile_load_run_and_eval_on_the_real_model(lm, cli):
-    compiled = cli("compile", "choose", "data/tickets", "--out", "p", "--optimizer", "labeled",
+def test_compile_load_run_and_eval_on_the_real_model(lm, cli, tmp_path):
+    # Short texts and two types, since reading prompts is most of the time.
+    texts = {"Billing": "charged {} times", "Login": "locked out for {} days"}
+    rows = [{"text": text.format(n), "label": label} for n in range(50) for label, text in texts.items()]
+    write_rows(tmp_path / "rows.jsonl", rows)
+    compiled = cli("compile", "choose", "rows.jsonl", "--out", "p", "--optimizer", "labeled",
                    "--budget", 42, "--demos", 3, "--no-learned", "--lm", SMALL_MODEL)  # fmt: skip
     assert compiled.returncode == 0 and "held-out rows" in compiled.stderr, compiled.stderr
     result = json.loads(
         cli("run", "p", "--lm", SMALL_MODEL, rows=[{"context": "I was charged twice"}]).stdout
     )
     assert result["source"] == "model" and 0 < result["confidence"] < 1
-    report = json.loads(cli("eval", "p", "data/tickets", "--sample", 3, "--json", "--lm", SMALL_MODEL).stdout)
+    report = json.loads(cli("eval", "p", "rows.jsonl", "--sample", 3, "--json", "--lm", SMALL_MODEL).stdout)
     assert (report["rows"], report["lm_calls"]) == (3, 3)

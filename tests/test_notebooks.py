@@ -7,14 +7,29 @@ import pytest
 from conftest import SMALL_MODEL
 from nbclient import NotebookClient
 
-FOLDER = Path(__file__).parent.parent / "notebooks"
-REDUCED = f'\nLM, ROWS, OPTIMIZERS, TRAINING_ROWS, BUDGETS = "{SMALL_MODEL}", 1, ["labeled"], 200, [0.3]'
+ROOT = Path(__file__).parent.parent
+REDUCED = f'\nLM, ROWS, OPTIMIZERS, BUDGETS = "{SMALL_MODEL}", 1, ["labeled"], [0.3]'
+KEPT_ROWS = 40
+
+
+@pytest.fixture(scope="module")
+def folder(tmp_path_factory):
+    """A working folder beside thinned copies of the example sets."""
+    root = tmp_path_factory.mktemp("thinned")
+    for file in (ROOT / "data").glob("*/*.*"):
+        lines = file.read_bytes().splitlines(keepends=True)
+        step = max(1, len(lines) // KEPT_ROWS) if file.suffix in (".csv", ".jsonl") else 1
+        copy = root / file.relative_to(ROOT)
+        copy.parent.mkdir(parents=True, exist_ok=True)
+        copy.write_bytes(b"".join(lines[::step]))
+    (root / "notebooks").mkdir()
+    return root / "notebooks"
 
 
 @pytest.mark.parametrize("name", ["1-your-examples", "2-before-and-after", "3-error-budget"])
-def test_it_runs(name):
-    notebook = nbformat.read(FOLDER / f"{name}.ipynb", as_version=4)
+def test_it_runs(name, folder):
+    notebook = nbformat.read(ROOT / "notebooks" / f"{name}.ipynb", as_version=4)
     notebook.cells[1].source += REDUCED
-    NotebookClient(notebook, timeout=300).execute(cwd=FOLDER)
+    NotebookClient(notebook, timeout=300).execute(cwd=folder)
     outputs = [output for cell in notebook.cells for output in cell.get("outputs", ())]
     assert any("image/png" in output.get("data", ()) for output in outputs)
