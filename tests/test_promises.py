@@ -4,14 +4,19 @@ import json
 from pathlib import Path
 
 import pytest
+from promises.own_decisions import OWN, Desk
 from surface import surface
 
 import adjudge
+from adjudge.encoder.encoder import DEFAULT_ENCODER, shared_encoder
+from adjudge.modules.learned.features import letter_grams, word_grams
+from adjudge.modules.learned.tagger import Words, word_features
 from adjudge.modules.program_folder import read_folder
 from adjudge.testing import ScriptedLM
 from adjudge.traffic.entries import read_log
 
 FOLDER = Path(__file__).parent / "promises"
+RECORDED = FOLDER / "67dfebd"
 
 
 def test_nothing_public_is_gone():
@@ -45,3 +50,44 @@ def test_a_saved_programs_demos_still_reach_the_prompt():
     adjudge.load(folder, lm=(lm := ScriptedLM({"status": "done"})))(question="Up?", observation="up")
     demos = json.loads((folder / "program.json").read_text())["predictors"]["predict"]["demos"]
     assert demos and all(json.dumps(demo["question"], ensure_ascii=False) in lm.prompts[0] for demo in demos)
+
+
+def opened(folder, name):
+    """`routed` was measured to beat a model that always answers "none"."""
+    lm = ScriptedLM({"choice": "none"}) if name == "routed" else "none"
+    return adjudge.load(folder, lm=lm, **({"decision": OWN[name]()} if name in OWN else {}))
+
+
+def assert_answers_as_recorded(program, name, step=1):
+    # The encoder's last digits differ between processors. Inputs that this could tip were not recorded.
+    tolerance = 1e-9 if name.startswith(("instructions", "own-learner")) else 0.02
+    for line in (RECORDED / f"{name}.jsonl").read_text().splitlines()[::step]:
+        inputs, then = json.loads(line).values()
+        now = program(**inputs).to_dict()
+        then["confidence"] = then["confidence"] and pytest.approx(then["confidence"], abs=tolerance)
+        assert {key: now[key] for key in then} == then, inputs
+
+
+@pytest.mark.parametrize("name", sorted(path.stem for path in RECORDED.glob("*.jsonl")))
+def test_a_released_program_keeps_its_results_also_when_saved_again(name, tmp_path):
+    assert_answers_as_recorded(program := opened(RECORDED / name, name), name)
+    program.save(tmp_path / "again")
+    assert_answers_as_recorded(opened(tmp_path / "again", name), name, step=4)
+
+
+def test_the_released_state_of_a_larger_dspy_program_keeps_its_results():
+    types = ["Billing", "Login", "Feature"]
+    desk = Desk(adjudge.Choose(types, allow_none=True, lm=ScriptedLM({"choice": "none"})))
+    desk.load(RECORDED / "desk.json")
+    assert_answers_as_recorded(desk, "routed")
+
+
+def test_version_1_of_the_text_features_is_unchanged():
+    for text, then in json.loads((RECORDED / "features.json").read_text()).items():
+        found, grams = word_grams(text)
+        words = Words(shared_encoder(DEFAULT_ENCODER).encode(text))
+        assert then == {
+            "words": grams,
+            "letters": list(map(letter_grams, found)),
+            "tagger": word_features(words, lambda key: [0] * (key == "eur")),
+        }
