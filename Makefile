@@ -7,7 +7,7 @@ FOLDERS := signatures modules optimize data
 INSTALL := $(BIN)/pip install --quiet --no-compile
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: demo test lint types reader programs notebooks
+.PHONY: demo test lint types programs notebooks
 
 $(VENV)/.local: pyproject.toml
 	$(PYTHON) -m venv $(VENV)
@@ -24,15 +24,9 @@ demo: $(VENV)/.local
 	echo '{"text": "You charged my card twice this month"}' | $(BIN)/adjudge run build/router
 	$(BIN)/adjudge eval build/router data/tickets --baselines --sample 20 --out build/report.html
 
-# This takes about 20 minutes, and installs torch. Run `make programs` after it.
-reader: $(VENV)/.local
-	$(INSTALL) torch transformers
-	$(BIN)/python benchmarks/tune_reader.py
-
+# Every shipped program and its weights, from the example sets. It calls the local model.
 programs: $(VENV)/.local
-	$(BIN)/adjudge compile readiness data/readiness --out data/readiness/program --optimizer labeled --demos 4 --budget 24
-	$(BIN)/adjudge compile instructions data/instructions --out data/instructions/program --optimizer labeled --demos 13 --budget 30 --max-error 0.03
-	$(BIN)/adjudge compile finished data/finished --out data/finished/program --optimizer labeled --demos 9 --lm none
+	$(BIN)/python -m adjudge.optimize.shipped
 
 # Executed copies go to build/notebooks.
 notebooks: $(VENV)/.all
@@ -49,8 +43,9 @@ lint: $(VENV)/.all
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 
-# mypy does not follow the package-dir mapping, so it checks a copy laid out as it is installed.
+# mypy and import-linter do not follow the package-dir mapping, so they check a copy laid out as it is installed.
 types: $(VENV)/.all
 	rm -rf build/typed && mkdir -p build/typed
 	cp -R adjudge build/typed/ && cp -R $(FOLDERS) build/typed/adjudge/
+	cd build/typed && $(abspath $(BIN))/lint-imports ../../pyproject.toml --no-cache --no-logo
 	cd build/typed && $(abspath $(BIN))/mypy --config-file ../../pyproject.toml --cache-dir ../../.mypy_cache adjudge

@@ -5,30 +5,37 @@ from __future__ import annotations
 import importlib
 from typing import TYPE_CHECKING, Any
 
-from adjudge.errors import AdjudgeError, DataWarning, InputError, ModelError, ProgramError, UndecidedError
+from adjudge.runtime.errors import (
+    AdjudgeError,
+    DataWarning,
+    InputError,
+    ModelError,
+    ProgramError,
+    UndecidedError,
+)
 
 if TYPE_CHECKING:
     from adjudge.backends.claude_cli import ClaudeCLIBackend
     from adjudge.backends.protocol import LM, DSPyBackend
     from adjudge.backends.pydantic_ai import PydanticAIBackend
+    from adjudge.modules.catalog.bare import achoose_type, afill, choose_type, fill
+    from adjudge.modules.catalog.loading import load
     from adjudge.modules.choose import Choose
+    from adjudge.modules.core.decision import Decision
+    from adjudge.modules.core.result import Result
     from adjudge.modules.decide import Decide
-    from adjudge.modules.decision import Decision
     from adjudge.modules.fill import Fill
-    from adjudge.modules.finished import Finished
+    from adjudge.modules.finished.decision import Finished
     from adjudge.modules.instructions.decision import Instructions
     from adjudge.modules.instructions.grammar import parse_instruction, render_instruction
-    from adjudge.modules.loading import load
-    from adjudge.modules.log import DecisionLog
-    from adjudge.modules.protocol import achoose_type, afill, choose_type, fill
     from adjudge.modules.readiness.decision import Readiness
     from adjudge.modules.readiness.poller import Poller
     from adjudge.modules.readiness.retry import RetryPolicy
-    from adjudge.modules.result import Result
+    from adjudge.modules.storage.log import DecisionLog
     from adjudge.optimize.compiling import acompile, compile
-    from adjudge.optimize.evaluation import aevaluate, evaluate
+    from adjudge.optimize.evaluation.report import Report
+    from adjudge.optimize.evaluation.running import aevaluate, evaluate
     from adjudge.optimize.learned.optimizer import LearnedOptimizer
-    from adjudge.optimize.reporting.report import Report
     from adjudge.signatures.finished import Status
     from adjudge.signatures.instructions import Operation, Proposal
     from adjudge.signatures.readiness import Verdict
@@ -41,9 +48,9 @@ _HOMES = {
     "backends.pydantic_ai": ["PydanticAIBackend"],
     "modules.choose": ["Choose"],
     "modules.decide": ["Decide"],
-    "modules.decision": ["Decision"],
+    "modules.core.decision": ["Decision"],
     "modules.fill": ["Fill"],
-    "modules.finished": ["Finished"],
+    "modules.finished.decision": ["Finished"],
     "modules.instructions.decision": ["Instructions"],
     "modules.instructions.grammar": ["parse_instruction", "render_instruction"],
     "signatures.instructions": ["Operation", "Proposal"],
@@ -53,14 +60,14 @@ _HOMES = {
     "signatures.finished": ["Status"],
     "signatures.readiness": ["Verdict"],
     "waiting.loop": ["wait", "wait_async"],
-    "modules.log": ["DecisionLog"],
-    "modules.loading": ["load"],
-    "modules.protocol": ["achoose_type", "afill", "choose_type", "fill"],
-    "modules.result": ["Result"],
+    "modules.storage.log": ["DecisionLog"],
+    "modules.catalog.loading": ["load"],
+    "modules.catalog.bare": ["achoose_type", "afill", "choose_type", "fill"],
+    "modules.core.result": ["Result"],
     "optimize.compiling": ["acompile", "compile"],
-    "optimize.evaluation": ["aevaluate", "evaluate"],
+    "optimize.evaluation.running": ["aevaluate", "evaluate"],
     "optimize.learned.optimizer": ["LearnedOptimizer"],
-    "optimize.reporting.report": ["Report"],
+    "optimize.evaluation.report": ["Report"],
 }
 
 __all__ = [

@@ -1,9 +1,23 @@
-"""What a subclass of `Decision` is written with. The built-in decisions have the same."""
+"""What a subclass of `Decision` or `Stage` is written with. The built-in ones have the same."""
 
-from adjudge.modules.case import NO_ANSWER, Case
-from adjudge.modules.checks import Rejected
-from adjudge.modules.opinion import Opinion, Shape
-from adjudge.modules.question import Question
-from adjudge.optimize.learned.fitted import Fitted, Learning
+from adjudge.modules.core.question import Question
+from adjudge.modules.learned.heads.shape import Shape
+from adjudge.modules.learned.protocol import Fitted, Guess, Learning, Stage
+from adjudge.modules.schema.case import NO_ANSWER, Case
+from adjudge.modules.schema.validation import Rejected
 
-__all__ = ["NO_ANSWER", "Case", "Fitted", "Learning", "Opinion", "Question", "Rejected", "Shape"]
+Opinion = Guess
+"""The first release's name for it."""
+
+__all__ = [
+    "NO_ANSWER",
+    "Case",
+    "Fitted",
+    "Guess",
+    "Learning",
+    "Opinion",
+    "Question",
+    "Rejected",
+    "Shape",
+    "Stage",
+]

@@ -8,7 +8,7 @@ import signal
 
 import xllamacpp
 
-from adjudge.cores import cpu_threads
+from adjudge.runtime.cores import cpu_threads
 
 parser = argparse.ArgumentParser(description=__doc__)
 parser.add_argument("gguf")

@@ -172,7 +172,7 @@ def with_pydantic_ai(task: Task):
 
 
 def vectors(texts: list[str]) -> np.ndarray:
-    from adjudge.encoder.encoder import DEFAULT_ENCODER, shared_encoder
+    from adjudge.runtime.encoder.encoder import DEFAULT_ENCODER, shared_encoder
 
     encoder = shared_encoder(DEFAULT_ENCODER)
     return np.array(

@@ -12,7 +12,7 @@ import time
 from pathlib import Path
 
 import adjudge
-from adjudge.encoder.encoder import DEFAULT_ENCODER, shared_encoder
+from adjudge.runtime.encoder.encoder import DEFAULT_ENCODER, shared_encoder
 
 
 async def client(port: int, bodies, ends: float, times: list[float], lost: list[bytes]) -> None:

@@ -9,16 +9,17 @@ from dataclasses import dataclass
 from itertools import zip_longest
 from typing import Any
 
-from adjudge.errors import DataWarning, InputError
-from adjudge.modules.case import Case
-from adjudge.modules.checks import Rejected
-from adjudge.modules.compiled import Row
-from adjudge.modules.names import match_name
-from adjudge.modules.opinion import Shape
-from adjudge.modules.question import Asking, Question
-from adjudge.modules.text import one_line, quoted, shorten, words
-from adjudge.modules.typed import TypedDecision
-from adjudge.modules.types import TypeSet, TypeSpec, label_key
+from adjudge.modules.core.hooks import demos_for
+from adjudge.modules.core.question import Asking, Question
+from adjudge.modules.core.typed import TypedDecision
+from adjudge.modules.core.values import labelled
+from adjudge.modules.learned.heads.shape import Shape
+from adjudge.modules.schema.case import Case, Row
+from adjudge.modules.schema.names import match_name
+from adjudge.modules.schema.types import TypeSet, TypeSpec, label_key
+from adjudge.modules.schema.validation import Rejected
+from adjudge.runtime.errors import DataWarning, InputError
+from adjudge.runtime.text import one_line, quoted, shorten, words
 from adjudge.signatures.choose import STARTER_DEMOS, ChooseType
 
 NONE_LABEL = "(none)"
@@ -61,7 +62,15 @@ class Choose(TypedDecision[Any]):
 
     def __init__(self, types: Any = None, *, allow_none: bool | None = None, **options: Any) -> None:
         super().__init__(ChooseType, types, **options)
-        self.allow_none = allow_none
+        self._allow_none = allow_none
+
+    @property
+    def allow_none(self) -> bool | None:
+        return self.compiled.settings.get("allow_none") if self._allow_none is None else self._allow_none
+
+    @allow_none.setter
+    def allow_none(self, allowed: bool | None) -> None:
+        self._allow_none = allowed
 
     @property
     def input_names(self) -> tuple[str, ...]:
@@ -107,7 +116,7 @@ class Choose(TypedDecision[Any]):
         return None if expected is None else case.types.find(expected, loosely=True).name
 
     def label_to_store(self, row: Row) -> Any:
-        return self.labelled(row)[1] if self.name == "choose" else super().label_to_store(row)
+        return labelled(self, row)[1] if self.name == "choose" else super().label_to_store(row)
 
     def label_of(self, case: ChoiceCase, value: Any) -> str:
         return self.type_name(value) or NONE_LABEL
@@ -147,7 +156,7 @@ class Choose(TypedDecision[Any]):
             name = _read_choice(reply, case, with_none)
             return name, {"choice": name or case.none_name}
 
-        demos = [self._demo(demo, case, offered, options) for demo in self.demos_for(self.predict, case)]
+        demos = [self._demo(demo, case, offered, options) for demo in demos_for(self, self.predict, case)]
         return Question(
             self.predict,
             {"options": options, "context": case.inputs["context"]},
@@ -177,7 +186,7 @@ class Choose(TypedDecision[Any]):
             was_all_types = all(f"- {case.types[name].heading}" in own_options for name in case.types)
             fits = choice in offered and (choice != case.none_name or was_all_types)
             return {"options": options if fits else own_options, "context": demo["context"], "choice": choice}
-        own, expected = self.labelled(self.with_types(demo, case))
+        own, expected = labelled(self, self.with_types(demo, case))
         name = self.type_name(expected)
         if name in offered or (
             name is None and case.none_name in offered and own.types.keys() >= case.types.keys()

@@ -8,14 +8,16 @@ from typing import Any
 
 import pydantic
 
-from adjudge.errors import InputError
-from adjudge.modules.case import NO_ANSWER
 from adjudge.modules.choose import ChoiceCase, Choose
-from adjudge.modules.compiled import Row
-from adjudge.modules.filling import ask_fields, defaults, fill_demo, typed_fields
-from adjudge.modules.form import Form
-from adjudge.modules.question import Asking
-from adjudge.modules.text import quoted, shorten
+from adjudge.modules.core.bank import Group
+from adjudge.modules.core.filling import ask_fields, defaults, fill_demo, typed_fields
+from adjudge.modules.core.hooks import demos_for
+from adjudge.modules.core.question import Asking
+from adjudge.modules.core.values import case_of, inputs_of
+from adjudge.modules.schema.case import NO_ANSWER, Row
+from adjudge.modules.schema.form import Form
+from adjudge.runtime.errors import InputError
+from adjudge.runtime.text import quoted, shorten
 from adjudge.signatures.fill import FillFields
 
 
@@ -67,13 +69,13 @@ class Decide(Choose):
         )
 
     def _fill_demos(self, case: DecideCase, form: Form) -> Iterator[Row]:
-        for demo in self.demos_for(self.fill, case, form.spec.name):
+        for demo in demos_for(self, self.fill, case, Group(form.spec.name, self.group_of)):
             if "target" in demo:
                 yield dict(demo)
                 continue
             row = dict(self.with_types(demo, case))
             if (expected := self.label_to_store(row)) is not None:
-                own = self.case_of(self.inputs_of(row))
+                own = case_of(self, inputs_of(self, row))
                 yield fill_demo(own.form(expected["type"]), own.inputs, expected.get("fields", {}))
 
     def to_parts(self, case: ChoiceCase, expected: Any) -> tuple[str | None, dict[str, Any]] | None:

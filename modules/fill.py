@@ -6,15 +6,17 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from adjudge.errors import InputError
-from adjudge.modules.case import NO_ANSWER, Case
-from adjudge.modules.compiled import Row
-from adjudge.modules.filling import ask_fields, defaults, fill_demo, typed_fields
-from adjudge.modules.form import Form
-from adjudge.modules.opinion import Shape
-from adjudge.modules.question import Asking
-from adjudge.modules.typed import TypedDecision
-from adjudge.modules.types import TypeSpec, read_type
+from adjudge.modules.core.bank import Group
+from adjudge.modules.core.filling import ask_fields, defaults, fill_demo, typed_fields
+from adjudge.modules.core.hooks import demos_for
+from adjudge.modules.core.question import Asking
+from adjudge.modules.core.typed import TypedDecision
+from adjudge.modules.core.values import case_of, inputs_of
+from adjudge.modules.learned.heads.shape import Shape
+from adjudge.modules.schema.case import NO_ANSWER, Case, Row
+from adjudge.modules.schema.form import Form
+from adjudge.modules.schema.types import TypeSpec, read_type
+from adjudge.runtime.errors import InputError
 from adjudge.signatures.fill import FillFields
 
 
@@ -56,12 +58,12 @@ class Fill(TypedDecision[Any]):
             raise InputError(f"`type` is missing: say which of the {len(types)} types to fill")
         return types.find(next(iter(types)) if target is None else target)
 
-    def plain_row(self, row: Row) -> Row:
+    def stored_row(self, row: Row) -> Row:
         if "expected" in row or not isinstance(row.get("type"), str | None):
             spec = self.target(row)
             is_programs_own = self.types is not None and self.types.get(spec.name) is spec
             row = {**row, "type": spec.name, "types": None if is_programs_own else {spec.name: spec}}
-        return super().plain_row({key: value for key, value in row.items() if key != "types" or value})
+        return super().stored_row({key: value for key, value in row.items() if key != "types" or value})
 
     def group_of(self, row: Row) -> str:
         return self.target(row).name
@@ -70,11 +72,11 @@ class Fill(TypedDecision[Any]):
         return (yield from ask_fields(self.predict, case.form, case.inputs, self._demos(case)))
 
     def _demos(self, case: FillCase) -> Iterator[Row]:
-        for demo in self.demos_for(self.predict, case, case.form.spec.name):
+        for demo in demos_for(self, self.predict, case, Group(case.form.spec.name, self.group_of)):
             if "target" in demo:
                 yield dict(demo)
             else:
-                own = self.case_of(self.inputs_of(demo))
+                own = case_of(self, inputs_of(self, demo))
                 yield fill_demo(own.form, own.inputs, self.label_to_store(demo))
 
     def shape_of(self, case: FillCase) -> Shape | None:
@@ -89,7 +91,7 @@ class Fill(TypedDecision[Any]):
         return case.form.build(case.form.written_part(fields))
 
     def rule(self, case: FillCase) -> Any:
-        if case.form.needs_writing or self.hooks.checks:  # A failing check is reported further on.
+        if case.form.needs_writing or self.callables.checks:  # A failing check is reported further on.
             return NO_ANSWER
         return typed_fields(case.form, {}, "the context")
 

@@ -7,12 +7,12 @@ import warnings
 from collections.abc import Collection, Sequence
 from typing import Any
 
-from adjudge.errors import DataWarning
-from adjudge.modules.compiled import Row
-from adjudge.modules.decision import Decision
-from adjudge.modules.text import quoted
+from adjudge.modules.core.decision import Decision
+from adjudge.modules.schema.case import Row
 from adjudge.optimize.dataset import input_key
-from adjudge.rows import PlacedRow
+from adjudge.runtime.errors import DataWarning
+from adjudge.runtime.rows import PlacedRow
+from adjudge.runtime.text import quoted
 
 
 def digest(decision: Decision[Any], row: Row) -> str:

@@ -3,33 +3,29 @@
 from __future__ import annotations
 
 import asyncio
-import functools
 import importlib.metadata
-import pkgutil
-import random
 import sys
 from collections.abc import Mapping
 from typing import Any
 
 import dspy
 
-from adjudge.errors import InputError, require_extra
-from adjudge.models import model_name, resolve_lm
-from adjudge.modules.case import did_you_mean
-from adjudge.modules.compiled import Row
-from adjudge.modules.decision import Decision
+from adjudge.modules.core.decision import Decision
+from adjudge.modules.core.hooks import lm_of
+from adjudge.modules.learned.protocol import Fitted
+from adjudge.modules.schema.case import Row
 from adjudge.optimize import dataset
 from adjudge.optimize.audit import audit, digest
-from adjudge.optimize.evaluation import uncompiled
-from adjudge.optimize.journal import Journal
-from adjudge.optimize.learned.fitted import Fitted, Learning
-from adjudge.optimize.learned.optimizer import LearnedOptimizer
+from adjudge.optimize.evaluation.running import uncompiled
+from adjudge.optimize.learned.optimizer import LearnedOptimizer, fit_stage
 from adjudge.optimize.learned.routing import choose_route
-from adjudge.optimize.optimizers import OPTIMIZERS, Job, Optimizer
-from adjudge.optimize.prompt_stage import optimize_prompts, student_of, take_prompts
+from adjudge.optimize.prompts.journal import Journal
+from adjudge.optimize.prompts.optimizers import OPTIMIZERS, Job, Optimizer
+from adjudge.optimize.prompts.tuning import optimize_prompts, student_of, take_prompts
 from adjudge.optimize.summary import summarise
-
-_HELD_OUT_SHARE = 0.2
+from adjudge.runtime.errors import InputError, require_extra
+from adjudge.runtime.models import model_name, resolve_lm
+from adjudge.runtime.text import did_you_mean
 
 
 def compile(
@@ -63,10 +59,9 @@ def compile(
         max_error=max_error, max_error_for=max_error_for, encoder=encoder, seed=seed, progress=progress
     )
     program, every_row, every_dev_row = _start(decision, data, dev, columns)
-    rows, dev_rows = (dataset.left_by_rules(program, split) for split in (every_row, every_dev_row))
-    if not rows:
-        raise InputError("the rules answer every row, so there is nothing to compile")
-    lm = program.current_lm()
+    scored = max(1, int(budget * (1 - method.share)) // (2 * program.calls_per_answer))
+    splits = dataset.Splits(program, every_row, every_dev_row, scored, seed)
+    lm = lm_of(program)
     teacher_lm = lm if teacher is None else resolve_lm(teacher)
     if method.share and (lm is None or teacher_lm is None):
         raise InputError(f"the optimizer {optimizer} needs a model, and lm or teacher is none")
@@ -83,23 +78,15 @@ def compile(
         "optimizer": optimizer,
         "seed": seed,
     }
-    scored = max(1, int(budget * (1 - method.share)) // (2 * program.calls_per_answer))
-    fitted = None
-    if learned and (own := type(program).learner):
-        spare = functools.partial(_split_off, program, every_row, rows, dev_rows, scored, seed)
-        fitted = (pkgutil.resolve_name(own) if isinstance(own, str) else own)(
-            Learning(program, rows, dev_rows, learner, spare)
-        )
-    elif learned:
-        fitted = learner.fit(program, rows, dev_rows)
+    fitted = fit_stage(program, splits, learner) if learned else None
     model_right: list[bool] = []
     if lm is None or teacher_lm is None:
-        take_prompts(program, method.run(Job(student_of(program), rows, demos, 0, seed, None)))
+        take_prompts(program, method.run(Job(student_of(program), splits.rows, demos, 0, seed, None)))
         record.update(scores=None, lm_calls=0, replayed_calls=0)
     else:
         passed_on = fitted.passed_on[:scored] if fitted else []
-        held_out = passed_on or _held_out(program, rows, dev_rows, scored, seed)
-        train = _apart_from(program, rows, held_out)
+        held_out = passed_on or splits.held_out()
+        train = splits.apart_from(splits.rows, held_out)
         journal, finished = Journal([program.name, record], budget, progress), False
         try:
             job = Job(
@@ -146,37 +133,12 @@ def _start(
         dataset.all_rows(program, dataset.needed_split(data, "train"), columns),
         [] if dev is None else dataset.all_rows(program, dev, columns),
     )
-    program.adapt_to([row.data for split in splits for row in split])
+    dataset.adapt(program, [row.data for split in splits for row in split])
     rows, dev_rows = (dataset.training_rows(program, split) for split in splits)
     audit(program, splits[0])
     audit(program, splits[1], {digest(program, row) for row in rows})
     program.compiled.seen = "\n".join(sorted({digest(program, row) for row in [*rows, *dev_rows]}))
     return program, rows, dev_rows
-
-
-def _held_out(
-    program: Decision[Any], rows: list[Row], dev_rows: list[Row], wanted: int, seed: int
-) -> list[Row]:
-    if unseen := _apart_from(program, dev_rows, rows):
-        return random.Random(seed).sample(unseen, min(wanted, len(unseen)))
-    inputs = len({dataset.input_key(program, row) for row in rows})
-    if inputs < 2:
-        raise InputError(
-            "compiling needs at least two different rows: one to learn from, and one to score on"
-        )
-    return dataset.hold_out(program, rows, max(1, min(wanted, int(inputs * _HELD_OUT_SHARE))), seed)[1]
-
-
-def _split_off(
-    program: Decision[Any], every_row: list[Row], rows: list[Row], dev_rows: list[Row], wanted: int, seed: int
-) -> tuple[list[Row], list[Row]]:
-    held_out = _held_out(program, rows, dev_rows, wanted, seed)
-    return _apart_from(program, every_row, held_out), held_out
-
-
-def _apart_from(program: Decision[Any], rows: list[Row], others: list[Row]) -> list[Row]:
-    taken = {dataset.input_key(program, row) for row in others}
-    return [row for row in rows if dataset.input_key(program, row) not in taken]
 
 
 def _route(
@@ -189,5 +151,5 @@ def _route(
     route = choose_route(
         fitted, model_right, may_skip_model=not budgets or any(b["certified"] for b in budgets)
     )
-    program.compiled.skip_model(model if route["route"] == "learned" else None)
+    program.compiled.beats_model = model if route["route"] == "learned" else None
     return {**fitted.record, **route}

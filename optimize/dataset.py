@@ -11,17 +11,19 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-from adjudge.errors import InputError
-from adjudge.modules.case import NO_ANSWER
-from adjudge.modules.cells import rows_for
-from adjudge.modules.compiled import Row
-from adjudge.modules.decision import Decision
-from adjudge.modules.text import words
-from adjudge.modules.typed import TypedDecision
-from adjudge.modules.types import TypeSet
-from adjudge.rows import PlacedRow, read_types
+from adjudge.modules.catalog.cells import rows_for
+from adjudge.modules.core.decision import Decision
+from adjudge.modules.core.path import by_rule
+from adjudge.modules.core.typed import TypedDecision
+from adjudge.modules.core.values import case_of, inputs_of, labelled
+from adjudge.modules.schema.case import NO_ANSWER, Row
+from adjudge.modules.schema.types import TypeSet
+from adjudge.runtime.errors import InputError
+from adjudge.runtime.rows import PlacedRow, read_types
+from adjudge.runtime.text import words
 
 _SUFFIXES = ("jsonl", "json", "csv", "tsv", "xlsx", "parquet")
+_HELD_OUT_SHARE = 0.2
 
 
 def _is_folder(data: Any) -> bool:
@@ -62,6 +64,13 @@ def working_copy(decision: Decision[Any], data: Any) -> Decision[Any]:
     return copy
 
 
+def adapt(program: Decision[Any], rows: Sequence[Row]) -> None:
+    """Take from the rows what the caller left open, such as the types, and keep it with the program."""
+    if isinstance(program, TypedDecision):
+        program.adapt_to(rows)
+    program.compiled.settings = program.settings()
+
+
 @contextmanager
 def located(place: str) -> Iterator[None]:
     try:
@@ -93,15 +102,17 @@ def training_rows(decision: Decision[Any], rows: Iterable[PlacedRow]) -> list[Ro
     checked = []
     for row in rows:
         with located(row.place):
-            expected = row.data["expected"] if "expected" in row.data else decision.labelled(row.data)[1]
+            expected = row.data["expected"] if "expected" in row.data else labelled(decision, row.data)[1]
             origin = {key: str(row.data[key]) for key in ("picked", "labelled_by") if row.data.get(key)}
-            checked.append({**decision.storable({**row.data, "expected": expected}), **origin})
+            checked.append({**decision.stored_row({**row.data, "expected": expected}), **origin})
     return checked
 
 
-def left_by_rules(decision: Decision[Any], rows: Sequence[Row]) -> list[Row]:
+def _left_by_rules(decision: Decision[Any], rows: Sequence[Row]) -> list[Row]:
     """Later stages only ever see what the rules leave open, so they learn from and are scored on that."""
-    return [row for row in rows if decision.by_rule(decision.case_of(decision.inputs_of(row))) is NO_ANSWER]
+    return [
+        row for row in rows if by_rule(decision, case_of(decision, inputs_of(decision, row))) is NO_ANSWER
+    ]
 
 
 def input_key(decision: Decision[Any], row: Row) -> str:
@@ -119,6 +130,37 @@ def hold_out(
     shuffled = list(groups.values())
     random.Random(seed).shuffle(shuffled)
     return [row for group in shuffled[count:] for row in group], [group[0] for group in shuffled[:count]]
+
+
+class Splits:
+    """A compile's rows. `rows` and `dev` are those that the rules leave open."""
+
+    def __init__(
+        self, program: Decision[Any], rows: list[Row], dev: list[Row], wanted: int, seed: int
+    ) -> None:
+        self._program, self._every_row, self._wanted, self._seed = program, rows, wanted, seed
+        self.rows, self.dev = _left_by_rules(program, rows), _left_by_rules(program, dev)
+        if not self.rows:
+            raise InputError("the rules answer every row, so there is nothing to compile")
+
+    def held_out(self) -> list[Row]:
+        if unseen := self.apart_from(self.dev, self.rows):
+            return random.Random(self._seed).sample(unseen, min(self._wanted, len(unseen)))
+        inputs = len({input_key(self._program, row) for row in self.rows})
+        if inputs < 2:
+            raise InputError(
+                "compiling needs at least two different rows: one to learn from, and one to score on"
+            )
+        count = max(1, min(self._wanted, int(inputs * _HELD_OUT_SHARE)))
+        return hold_out(self._program, self.rows, count, self._seed)[1]
+
+    def split(self) -> tuple[list[Row], list[Row]]:
+        held_out = self.held_out()
+        return self.apart_from(self._every_row, held_out), held_out
+
+    def apart_from(self, rows: list[Row], others: list[Row]) -> list[Row]:
+        taken = {input_key(self._program, row) for row in others}
+        return [row for row in rows if input_key(self._program, row) not in taken]
 
 
 def may_certify(row: Row) -> bool:

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from typing import Any
 
-from adjudge.modules.text import counted
 from adjudge.optimize.learned.routing import LEAST_ROWS_TO_COMPARE, guess_wins
+from adjudge.runtime.text import counted
 
 
 def summarise(record: dict[str, Any]) -> str:

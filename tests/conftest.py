@@ -10,7 +10,7 @@ import pytest
 from hypothesis import settings
 from provider import Provider
 
-from adjudge.providers.breaker import _by_endpoint
+from adjudge.runtime.providers.breaker import _by_endpoint
 
 settings.register_profile("quick", derandomize=True, max_examples=150, deadline=None, database=None)
 settings.load_profile("quick")
@@ -28,7 +28,7 @@ def short_collections():
 def private_journals(tmp_path_factory, monkeypatch):
     """Converted models are shared between runs, but an interrupted compile's journal must not be."""
     folder = tmp_path_factory.mktemp("journals")
-    monkeypatch.setattr("adjudge.optimize.journal.cache_folder", lambda name: folder)
+    monkeypatch.setattr("adjudge.optimize.prompts.journal.cache_folder", lambda name: folder)
     return folder
 
 

@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 from tickets import TYPES, Refund
 
 import adjudge
-from adjudge.modules.names import match_name
+from adjudge.modules.schema.names import match_name
 from adjudge.testing import ScriptedLM
 
 NAMES = ["Deploy", "DeployCanary", "Approve", "RequestChanges", "DoNotMerge"]

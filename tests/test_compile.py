@@ -7,9 +7,9 @@ from pydantic import AfterValidator, BaseModel, Field, SecretStr
 from tickets import CHOOSE_ROWS, DECIDE_ROWS, FILL_ROWS, TYPES, Outage, expert, learner, write_rows
 
 import adjudge
-from adjudge.modules.compiled import logistic
-from adjudge.optimize.accepted import calls_match
-from adjudge.optimize.calibration import fit_platt
+from adjudge.modules.learned.odds import logistic
+from adjudge.optimize.evaluation.accepted import calls_match
+from adjudge.optimize.learned.logistic import fit_platt
 from adjudge.testing import ScriptedLM
 
 BETTER = "Answer as the routing expert would."

@@ -77,7 +77,7 @@ def llama_server():
     if address := os.environ.get("ADJUDGE_TEST_SERVER"):
         yield address
         return
-    from adjudge.local.weights import find_weights
+    from adjudge.runtime.local.weights import find_weights
 
     with socket.create_server(("127.0.0.1", 0)) as spare:
         port = spare.getsockname()[1]

@@ -4,9 +4,9 @@ from types import SimpleNamespace
 
 import pytest
 
-from adjudge.encoder import fetching
-from adjudge.errors import ModelError
-from adjudge.local import weights
+from adjudge.runtime.encoder import fetching
+from adjudge.runtime.errors import ModelError
+from adjudge.runtime.local import weights
 
 
 @pytest.fixture
@@ -34,8 +34,8 @@ def checkpoint(hub, monkeypatch):
 
     hub.files = dict.fromkeys(["config.json", "tokenizer.json", "tokenizer_config.json", "model.bin"], "{}")
     hub.files |= {"model-1-of-2.safetensors": "a", "model-2-of-2.safetensors": "b"}
-    monkeypatch.setattr("adjudge.local.convert.check_convertible", lambda *_: None)
-    monkeypatch.setattr("adjudge.local.convert.convert", convert)
+    monkeypatch.setattr("adjudge.runtime.local.convert.check_convertible", lambda *_: None)
+    monkeypatch.setattr("adjudge.runtime.local.convert.convert", convert)
 
 
 def test_a_checkpoint_is_fetched_with_every_shard_and_no_other_weights(hub, checkpoint):

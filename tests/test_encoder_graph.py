@@ -7,7 +7,7 @@ import onnxruntime
 import pytest
 from scipy.special import erf, softmax
 
-from adjudge.encoder.graph import build
+from adjudge.runtime.encoder.graph import build
 
 WIDTH, HEADS, LAYER = 16, 2, "encoder.layer.0"
 TABLES = [f"embeddings.{kind}_embeddings" for kind in ("word", "position", "token_type")]

@@ -11,7 +11,7 @@ import pytest
 from tickets import TYPES
 
 import adjudge
-from adjudge.modules.cells import rows_for
+from adjudge.modules.catalog.cells import rows_for
 
 PAIRS = [("Café closed; again, today", "007"), ('He said "no"\nand left', "NA"), ("naïve question", "None")]
 ROWS = [{"text": text, "label": label} for text, label in PAIRS]

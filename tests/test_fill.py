@@ -8,7 +8,7 @@ from pydantic import BaseModel, ConfigDict, Field, RootModel, field_validator, m
 from tickets import TYPES, Outage, Refund
 
 import adjudge
-from adjudge.modules.grounding import Grounding
+from adjudge.modules.schema.grounding import Grounding
 from adjudge.testing import ScriptedLM
 
 

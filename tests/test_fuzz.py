@@ -8,11 +8,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import adjudge
-from adjudge.modules.checks import Rejected
-from adjudge.modules.names import match_name
+from adjudge.modules.core.replies import find_object, without_thinking
 from adjudge.modules.readiness.plain_reply import read_plain_verdict
-from adjudge.modules.replies import find_object, without_thinking
-from adjudge.rows import read_json_lines
+from adjudge.modules.schema.names import match_name
+from adjudge.modules.schema.validation import Rejected
+from adjudge.runtime.rows import read_json_lines
 from adjudge.testing import ScriptedLM
 
 PIECES = (

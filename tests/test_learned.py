@@ -17,12 +17,12 @@ from scipy.sparse import csr_matrix
 from test_saved_programs import edit_manifest
 
 import adjudge
-from adjudge.encoder.encoder import DEFAULT_ENCODER, shared_encoder
-from adjudge.modules.learned.numbers import read_number
+from adjudge.modules.learned.heads.numbers import read_number
+from adjudge.modules.learned.protocol import Fitted
 from adjudge.optimize.learned.certify import certified_threshold, least_rows
-from adjudge.optimize.learned.fit_tagger import _Loss
-from adjudge.optimize.learned.fitted import Fitted
+from adjudge.optimize.learned.heads.fit_tagger import _Loss
 from adjudge.optimize.learned.routing import choose_route
+from adjudge.runtime.encoder.encoder import DEFAULT_ENCODER, shared_encoder
 from adjudge.testing import ScriptedLM
 
 WORDING = {
@@ -124,14 +124,15 @@ def test_the_certified_head_never_saw_its_calibration_rows():
     program = adjudge.LearnedOptimizer(max_error=0.1).compile(
         adjudge.Choose(TYPES), trainset=rows[::2], valset=rows[1:40:2]
     )
-    calibrated, fullest = (
+    calibrated, refitted = (
         {t for t in head.space.vocabulary if t[:4] == "=ref" and t[4:].isdigit()}
-        for head in program.compiled.learned.load()[1:]
+        for head in program.heavy_part().load()[1:]
     )
     assert (
-        len(fullest) == 120 and len(fullest - calibrated) == program.record["learned"]["held_out_rows"] == 36
+        len(refitted) == 120
+        and len(refitted - calibrated) == program.record["learned"]["held_out_rows"] == 36
     )
-    assert {f"=ref{n}" for n in range(1, 40, 2)} <= fullest - calibrated
+    assert {f"=ref{n}" for n in range(1, 40, 2)} <= refitted - calibrated
 
 
 def test_too_few_rows_say_how_many_more_and_leave_only_a_fallback(capsys):

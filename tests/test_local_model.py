@@ -15,9 +15,9 @@ from test_fill import Colour
 from tickets import TYPES, write_rows
 
 import adjudge
-from adjudge.local import weights
-from adjudge.local.decoding import is_looping, weigh_texts
-from adjudge.models import resolve_lm
+from adjudge.runtime.local import weights
+from adjudge.runtime.local.decoding import is_looping, weigh_texts
+from adjudge.runtime.models import resolve_lm
 
 
 @pytest.fixture(scope="module")
@@ -134,7 +134,7 @@ def test_a_model_is_converted_once_and_an_interruption_leaves_nothing(lm, tmp_pa
         time.sleep(0.2)
 
     monkeypatch.setenv("ADJUDGE_CACHE", str(tmp_path))
-    monkeypatch.setattr("adjudge.local.convert.convert", convert)
+    monkeypatch.setattr("adjudge.runtime.local.convert.convert", convert)
     monkeypatch.setattr(weights, "_download_checkpoint", lambda repo, files: tmp_path)
     monkeypatch.setattr("huggingface_hub.list_repo_files", lambda repo: [])
     with pytest.raises(KeyboardInterrupt):

@@ -1,6 +1,7 @@
 import asyncio
 import contextlib
 import time
+from pathlib import Path
 
 import dspy
 import pytest
@@ -8,10 +9,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import adjudge
-from adjudge.modules.checks import Rejected
 from adjudge.modules.readiness.paths import normal_path, overlap
 from adjudge.modules.readiness.plain_reply import read_plain_verdict
-from adjudge.modules.readiness.reader import Reader
+from adjudge.modules.readiness.v1.reader import Reader
+from adjudge.modules.schema.validation import Rejected
 from adjudge.testing import Reply, ScriptedLM
 
 INVOICE = {
@@ -28,6 +29,7 @@ BOARD = {
 }
 DOUBTFUL = "Email the customer when a Payment settles."
 READABLE = "Hand each parcel to the depot's Courier, and log what it replies."
+WITH_READER = Path(__file__).parent / "promises/67dfebd/readiness"
 OUTAGE = dspy.LMAuthError("down")
 
 
@@ -258,7 +260,7 @@ def test_the_prompt_is_small_deterministic_and_relevant_on_a_large_board_and_tas
 
 def test_the_shipped_program_is_the_default_and_claims_no_bound():
     lm = ScriptedLM("unused")
-    result = adjudge.Readiness(lm=lm)(task=READABLE, board=BOARD)
+    result = adjudge.Readiness(lm=lm)(task="Hand each parcel to the `Courier`.", board=BOARD)
     assert (result.value.missing_info, result.source, result.certified) == (["Courier"], "learned", False)
     assert lm.calls == 0
     assert adjudge.Readiness().record["data"]["rows"] > 600 and not adjudge.Readiness(shipped=False).record
@@ -273,14 +275,15 @@ def test_the_model_is_asked_only_what_the_reader_is_unsure_of(monkeypatch):
     odds = {"Courier": 30.0, "Payment": None, "api/routes.go": None}
     monkeypatch.setattr(Reader, "log_odds", lambda _, __, ___, mentions: [odds[m.subject] for m in mentions])
     lm = ScriptedLM({"api/routes.go": False})
-    result = poll(f"{READABLE} api/routes.go is huge.", lm=lm, shipped=True)
+    result = adjudge.load(WITH_READER, lm=lm)(task=f"{READABLE} api/routes.go is huge.", board=BOARD)
     assert (result.value.missing_info, result.source) == (["Courier"], "model")
     assert list(lm.requests[0].config.response_format["schema"]["properties"]) == ["api/routes.go"]
 
 
 def test_without_the_encoder_it_warns_once_and_goes_by_cues(python):
     done = python(
-        "import sys, adjudge; sys.modules['onnxruntime'] = None; poll = adjudge.Readiness(lm='none')\n"
+        "import sys, adjudge; sys.modules['onnxruntime'] = None\n"
+        f"poll = adjudge.load({str(WITH_READER)!r}, lm='none')\n"
         "for _ in range(2): print(poll(task='Total it with the `TaxTable`.', board={}).value.decision)"
     )
     assert done.stdout.split() == ["NEED_INFO"] * 2

@@ -5,8 +5,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from adjudge.modules.checks import Rejected
-from adjudge.modules.replies import find_object, without_thinking
+from adjudge.modules.core.replies import find_object, without_thinking
+from adjudge.modules.schema.validation import Rejected
 
 values = st.recursive(
     st.none() | st.booleans() | st.integers() | st.text(),

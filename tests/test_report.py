@@ -5,7 +5,7 @@ from html.parser import HTMLParser
 import pytest
 
 import adjudge
-from adjudge.optimize.metrics import Judgement
+from adjudge.optimize.evaluation.metrics import Judgement
 from adjudge.testing import ScriptedLM
 
 HOSTILE = '=HYPERLINK("x")<script>alert(1)</script>'

@@ -1,4 +1,5 @@
 import json
+from pathlib import Path
 from typing import Literal
 
 import dspy
@@ -8,7 +9,8 @@ from test_compile import compile_prompts
 from tickets import CHOOSE_ROWS, DECIDE_ROWS, FILL_ROWS, TYPES, Outage, Refund, expert
 
 import adjudge
-from adjudge.modules import program_folder
+from adjudge.modules.catalog import BUILT_IN, SHIPPED
+from adjudge.runtime.files import shipped_data
 from adjudge.signatures.choose import ChooseType
 from adjudge.signatures.versions import VERSIONS
 from adjudge.testing import ScriptedLM
@@ -76,7 +78,7 @@ def test_no_secret_is_saved_and_the_callers_lm_is_kept(tmp_path):
         (lambda p: next(p.glob("examples-*")).unlink(), "examples-.* is missing"),
         (lambda p: next(p.glob("examples-*")).write_text("[]"), "examples-.* is cut short or changed"),
         (lambda p: edit_manifest(p, lambda m: m.update(hooks=5)), "damaged: TypeError"),
-        (lambda p: edit_manifest(p, lambda m: m.update(format=2)), "format 2, newer"),
+        (lambda p: edit_manifest(p, lambda m: m.update(format=3)), "format 3, newer"),
         (lambda p: edit_manifest(p, lambda m: m.pop("predictors")), "damaged: KeyError: 'predictors'"),
         (
             lambda p: edit_manifest(p, lambda m: m["predictors"]["predict"]["signature"].update(version=9)),
@@ -165,9 +167,7 @@ def test_an_old_program_keeps_its_signature_after_ours_improves(saved, monkeypat
 def test_a_failed_save_leaves_the_old_program_whole_and_a_good_one_no_litter(saved, monkeypatch):
     newer = compile_prompts(adjudge.Choose(TYPES, lm="none"), CHOOSE_ROWS[:6])
     with monkeypatch.context() as patch:
-        patch.setattr(
-            program_folder.Path, "write_text", lambda *_: (_ for _ in ()).throw(OSError("disk full"))
-        )
+        patch.setattr(Path, "write_text", lambda *_: (_ for _ in ()).throw(OSError("disk full")))
         for folder in (saved, saved.with_name("new")):
             with pytest.raises(adjudge.ProgramError, match="disk full"):
                 newer.save(folder)
@@ -194,3 +194,13 @@ def test_compiled_state_is_saved_inside_a_larger_dspy_program(tmp_path):
     agent.load(tmp_path / "agent.json")
     agent.router(context="refund A7")
     assert "refund order A7" in lm.prompts[0]
+
+
+@pytest.mark.parametrize("name", SHIPPED)
+def test_no_shipped_program_claims_a_bound_however_it_is_loaded(name, tmp_path):
+    (decision := BUILT_IN[name](lm="none")).save(tmp_path / "p")
+    rows = [json.loads(line) for line in shipped_data(name, "dev.jsonl").read_text().splitlines()[:20]]
+    copies = [adjudge.load(path, lm="none") for path in (tmp_path / "p", shipped_data(name, "program"))]
+    for program in (decision, *copies):
+        assert not program.compiled.stage or not program.compiled.claims_bound
+        assert not any(result.certified for result in program.run_many(rows))

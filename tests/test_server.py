@@ -28,7 +28,7 @@ from pydantic_ai.providers.system_one import SystemOneProvider
 from test_learned import ROWS, STRANGE, TYPES
 
 import adjudge
-from adjudge.modules.learned.chances import chances_by_head
+from adjudge.server.chances import chances_by_head
 
 ROOT = Path(__file__).parent.parent
 SURE, UNSURE = {"context": "refund my new shop"}, {"context": STRANGE}

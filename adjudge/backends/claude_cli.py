@@ -16,10 +16,10 @@ from dspy.lm15 import Message, Request, Response, Usage
 
 from adjudge.backends.errors import error_for
 from adjudge.backends.protocol import DSPyBackend
-from adjudge.deadline import Deadline, current_deadline
-from adjudge.errors import ModelError
-from adjudge.modules.text import shorten
-from adjudge.process import Exit, Process
+from adjudge.runtime.deadline import Deadline, current_deadline
+from adjudge.runtime.errors import ModelError
+from adjudge.runtime.process import Exit, Process
+from adjudge.runtime.text import shorten
 
 _FLAGS = ["-p", "--output-format", "json", "--tools", "", "--strict-mcp-config", "--no-session-persistence"]
 _SECONDS_OUTSIDE_A_DECISION = 300

@@ -10,7 +10,7 @@ from typing import Any
 
 import pydantic
 
-from adjudge.errors import InputError
+from adjudge.runtime.errors import InputError
 
 
 def context_of(node: Any) -> dict[str, Any]:

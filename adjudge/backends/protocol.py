@@ -2,20 +2,22 @@
 
 from __future__ import annotations
 
+import copy
 from collections.abc import Mapping, Sequence
 from typing import Any, Protocol, TypeVar, runtime_checkable
 
 import dspy
 
 from adjudge.backends.nodes import context_of, successors
-from adjudge.errors import InputError
-from adjudge.models import ModelSetting
-from adjudge.modules.case import NO_ANSWER
+from adjudge.modules.catalog.bare import bare
 from adjudge.modules.choose import Choose
+from adjudge.modules.core.checks import Callables
+from adjudge.modules.core.decision import Decision
 from adjudge.modules.decide import Decide
-from adjudge.modules.decision import Decision
 from adjudge.modules.fill import Fill
-from adjudge.modules.protocol import bare
+from adjudge.modules.schema.case import NO_ANSWER
+from adjudge.runtime.errors import InputError
+from adjudge.runtime.models import ModelSetting
 
 T = TypeVar("T")
 _Call = tuple[Decision[Any], dict[str, Any], dict[str, Any]]  # a decision, its inputs, the caller's options
@@ -122,7 +124,9 @@ class DSPyBackend:
             raise InputError(f"the target must be one class or JSON Schema, not {inputs['type']!r}")
         if fallback is NO_ANSWER:
             return self._decisions[name], inputs, {}
-        return self._decisions[name].with_fallback(fallback), inputs, {"fallback": fallback}
+        decision = copy.copy(self._decisions[name])
+        decision.callables = Callables(decision.callables.rules, decision.callables.checks, fallback)
+        return decision, inputs, {"fallback": fallback}
 
 
 def _run(call: _Call) -> Any:

@@ -16,8 +16,8 @@ from dspy.lm15 import Message, Request, Response, Usage
 
 from adjudge.backends.errors import error_for
 from adjudge.backends.protocol import DSPyBackend
-from adjudge.deadline import current_deadline
-from adjudge.errors import InputError, ModelError, require_extra
+from adjudge.runtime.deadline import current_deadline
+from adjudge.runtime.errors import InputError, ModelError, require_extra
 
 Mode = Literal["auto", "native", "tool", "prompted"]
 _FINISHES = {"length": "length", "content_filter": "content_filter", "error": "length"}

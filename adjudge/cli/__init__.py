@@ -19,7 +19,7 @@ from adjudge.cli import (
     serve_command,
     wait_command,
 )
-from adjudge.errors import AdjudgeError
+from adjudge.runtime.errors import AdjudgeError
 
 _COMMANDS = (
     run_command,

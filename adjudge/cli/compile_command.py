@@ -57,7 +57,7 @@ def _budget(text: str) -> tuple[str, float]:
 
 
 def run(options: argparse.Namespace) -> int:
-    from adjudge.modules.program_folder import check_writable
+    from adjudge.modules.storage.folder import check_writable
 
     check_writable(Path(options.out))
     budgets = dict(options.max_error)

@@ -48,7 +48,7 @@ def _share(text: str) -> float:
 
 
 def run(options: argparse.Namespace) -> int:
-    from adjudge.optimize.reporting.report import check_report_path
+    from adjudge.optimize.evaluation.report import check_report_path
 
     for path in options.out:
         check_report_path(path)

@@ -9,8 +9,8 @@ from pathlib import Path
 from typing import Any
 
 from adjudge.cli.targets import TARGET_HELP, add_column_option, add_shared_options, data_path, open_target
-from adjudge.errors import InputError
-from adjudge.rows import PlacedRow
+from adjudge.runtime.errors import InputError
+from adjudge.runtime.rows import PlacedRow
 
 
 def add_to(commands: Any) -> None:
@@ -26,7 +26,7 @@ def add_to(commands: Any) -> None:
 
 
 def run(options: argparse.Namespace) -> int:
-    from adjudge.modules.cells import rows_for
+    from adjudge.modules.catalog.cells import rows_for
     from adjudge.optimize.dataset import working_copy
     from adjudge.traffic.entries import is_log, read_log
     from adjudge.traffic.labelled import LabelledFile

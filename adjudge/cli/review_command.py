@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from adjudge.cli.targets import add_code_options, open_target
-from adjudge.errors import InputError
+from adjudge.runtime.errors import InputError
 
 
 def add_to(commands: Any) -> None:

@@ -16,7 +16,8 @@ from adjudge.cli.targets import (
     log_of,
     open_target,
 )
-from adjudge.rows import read_json_lines
+from adjudge.modules.core.values import inputs_of
+from adjudge.runtime.rows import read_json_lines
 
 
 def add_to(commands: Any) -> None:
@@ -32,9 +33,9 @@ def add_to(commands: Any) -> None:
 
 
 def run(options: argparse.Namespace) -> int:
-    from adjudge.modules.batches import in_batches
-    from adjudge.modules.cells import rows_for
-    from adjudge.modules.result import Result, or_error
+    from adjudge.modules.catalog.cells import rows_for
+    from adjudge.modules.core.batches import in_batches
+    from adjudge.modules.core.result import Result, or_error
 
     decision = open_target(options.target, options)
     decision.configure(log=log_of(options))
@@ -44,7 +45,7 @@ def run(options: argparse.Namespace) -> int:
     unanswered = 0
     # Rows on stdin may be waiting for our answers, so only a file's are taken in batches.
     for row, answer in in_batches(
-        decision, rows, lambda row: decision.inputs_of(row.data), ahead=not from_stdin
+        decision, rows, lambda row: inputs_of(decision, row.data), ahead=not from_stdin
     ):
         result = (
             Result(error=f"{row.place}: {row.problem}") if row.problem else or_error(answer, row.place)

@@ -15,10 +15,10 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from adjudge.cli.targets import add_log_options, add_shared_options, log_of, open_target, types_option
-from adjudge.errors import InputError, require_extra
+from adjudge.runtime.errors import InputError, require_extra
 
 if TYPE_CHECKING:
-    from adjudge.modules.decision import Decision
+    from adjudge.modules.core.decision import Decision
     from adjudge.server.programs import Served
 
 TOKEN_VARIABLE = "ADJUDGE_TOKEN"
@@ -101,7 +101,7 @@ def _bound_socket(host: str, port: int, token: str | None) -> socket.socket:
 
 def _served(options: argparse.Namespace) -> dict[str, Served]:
     from adjudge.modules.catalog import BUILT_IN
-    from adjudge.modules.log import name_for
+    from adjudge.modules.storage.log import name_for
     from adjudge.server.programs import Served
 
     named: dict[str, str] = {}
@@ -119,7 +119,7 @@ def _served(options: argparse.Namespace) -> dict[str, Served]:
         name: Served(
             name,
             partial(_open, name, target, options),
-            None if target in BUILT_IN or not Path(target).is_dir() else Path(target),
+            None if target in BUILT_IN or not Path(target).exists() else Path(target),
         )
         for name, target in {**{name: name for name in BUILT_IN}, **named}.items()
     }
@@ -127,7 +127,7 @@ def _served(options: argparse.Namespace) -> dict[str, Served]:
 
 def _open(name: str, target: str, options: argparse.Namespace) -> Decision[Any]:
     """--types is for choose, fill and decide, and for programs that were compiled with those types."""
-    from adjudge.modules.types import TypeSet
+    from adjudge.modules.schema.types import TypeSet
 
     plain = copy.copy(options)
     plain.types = None

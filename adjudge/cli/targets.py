@@ -5,19 +5,19 @@ from __future__ import annotations
 import argparse
 import contextlib
 import importlib
-import importlib.resources
 import os
 import re
 import sys
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from adjudge.errors import InputError, ProgramError
-from adjudge.rows import read_types
+from adjudge.runtime.errors import InputError, ProgramError
+from adjudge.runtime.files import shipped_data
+from adjudge.runtime.rows import read_types
 
 if TYPE_CHECKING:
-    from adjudge.modules.decision import Decision
-    from adjudge.modules.log import DecisionLog
+    from adjudge.modules.core.decision import Decision
+    from adjudge.modules.storage.log import DecisionLog
 
 _IMPORT_PATH = re.compile(r"[\w.]+:\w+")
 TARGET_HELP = (
@@ -84,7 +84,7 @@ def add_log_options(parser: argparse.ArgumentParser) -> None:
 
 
 def log_of(options: argparse.Namespace, name: str | None = None) -> DecisionLog | None:
-    from adjudge.modules.log import DecisionLog
+    from adjudge.modules.storage.log import DecisionLog
 
     if options.redact and not options.log:
         raise InputError("--redact needs --log")
@@ -118,7 +118,7 @@ def types_option(name: str | None) -> Any:
 
 
 def _own_decision(path: str) -> Decision[Any]:
-    from adjudge.modules.decision import Decision
+    from adjudge.modules.core.decision import Decision
 
     found = import_object(path)
     if isinstance(found, type) and issubclass(found, Decision):
@@ -129,12 +129,12 @@ def _own_decision(path: str) -> Decision[Any]:
 
 
 def open_target(target: str, options: argparse.Namespace) -> Decision[Any]:
-    from adjudge.modules.case import did_you_mean
     from adjudge.modules.catalog import BUILT_IN
-    from adjudge.modules.loading import load
-    from adjudge.modules.program_folder import MANIFEST, read_manifest
-    from adjudge.modules.typed import TypedDecision
-    from adjudge.modules.types import TypeSet
+    from adjudge.modules.catalog.loading import load
+    from adjudge.modules.core.typed import TypedDecision
+    from adjudge.modules.schema.types import TypeSet
+    from adjudge.modules.storage.folder import MANIFEST, read_manifest
+    from adjudge.runtime.text import did_you_mean
 
     types = types_option(options.types)
     if target in BUILT_IN:
@@ -172,7 +172,7 @@ def data_path(name: str) -> str:
     """`data/...` finds the shipped example sets from any folder, unless that path exists here."""
     path = Path(name)
     if not path.exists() and path.parts[:1] == ("data",) and not Path(*path.parts[:2]).exists():
-        shipped = Path(str(importlib.resources.files("adjudge.data"))).joinpath(*path.parts[1:])
+        shipped = shipped_data(*path.parts[1:])
         if shipped.exists():
             return str(shipped)
     return name

@@ -10,7 +10,7 @@ from typing import Any, NoReturn
 
 import adjudge
 from adjudge.cli.targets import add_model_options, model_options
-from adjudge.errors import AdjudgeError
+from adjudge.runtime.errors import AdjudgeError
 from adjudge.waiting.plan import WaitRefused
 
 _EXIT_CODES = {"succeeded": 0, "elapsed": 0, "timed_out": 1, "canceled": 3}

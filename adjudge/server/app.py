@@ -11,9 +11,9 @@ from typing import Any
 from fastapi import FastAPI, HTTPException, Request, Response
 from starlette.requests import ClientDisconnect
 
-from adjudge.errors import InputError, ModelError
-from adjudge.modules.case import did_you_mean
-from adjudge.modules.replies import STRICT_JSON
+from adjudge.modules.core.replies import STRICT_JSON
+from adjudge.runtime.errors import InputError, ModelError
+from adjudge.runtime.text import did_you_mean
 from adjudge.server import systemone
 from adjudge.server.guard import MOST_BODY_BYTES, TOO_LARGE, Guard, refusal
 from adjudge.server.lanes import Lanes, Overloaded

@@ -10,16 +10,19 @@ from contextlib import contextmanager
 from functools import partial
 from typing import Any, TypeVar
 
-from adjudge.cores import cpu_threads
-from adjudge.errors import InputError
-from adjudge.models import is_local
-from adjudge.modules import path
-from adjudge.modules.cells import columns_for
-from adjudge.modules.compiled import Row
-from adjudge.modules.decision import Decision
-from adjudge.modules.result import Result, error_result
-from adjudge.modules.steps import drive
-from adjudge.rows import PlacedRow
+from adjudge.modules.catalog.cells import columns_for
+from adjudge.modules.core import path
+from adjudge.modules.core.batches import announce
+from adjudge.modules.core.decision import Decision
+from adjudge.modules.core.hooks import lm_of
+from adjudge.modules.core.result import Result, error_result
+from adjudge.modules.core.values import inputs_of
+from adjudge.modules.schema.case import Row
+from adjudge.runtime.cores import cpu_threads
+from adjudge.runtime.errors import InputError
+from adjudge.runtime.models import is_local
+from adjudge.runtime.rows import PlacedRow
+from adjudge.runtime.steps import drive
 
 T = TypeVar("T")
 QUICK_REQUESTS, HOSTED_REQUESTS, LOCAL_REQUESTS = 256, 64, 8
@@ -48,7 +51,7 @@ class Lanes:
             self._busy[lane] -= 1
 
     def with_the_model(self, decision: Decision[Any]) -> Any:
-        lm = decision.current_lm()
+        lm = lm_of(decision)
         return self._place_in(
             "model", self._queue or (LOCAL_REQUESTS if lm and is_local(lm) else HOSTED_REQUESTS)
         )
@@ -85,7 +88,7 @@ def _inputs(decision: Decision[Any], row: Row) -> Row:
     """As in `adjudge run`, the main input may go by a usual name such as `text`."""
     if decision.input_names[0] not in row:
         row = columns_for(decision).renamed(PlacedRow("", row)).data
-    return decision.inputs_of(row)
+    return inputs_of(decision, row)
 
 
 def _without_model(decision: Decision[Any], rows: Sequence[Row]) -> list[Result[Any] | Exception | None]:
@@ -101,7 +104,9 @@ def _without_model(decision: Decision[Any], rows: Sequence[Row]) -> list[Result[
 
 
 def _finished(decision: Decision[Any], row: Row, outcome: Any, place: str) -> Result[Any]:
-    return error_result(outcome, place) if isinstance(outcome, Exception) else decision.announce(row, outcome)
+    return (
+        error_result(outcome, place) if isinstance(outcome, Exception) else announce(decision, row, outcome)
+    )
 
 
 async def _by_model(decision: Decision[Any], row: Row, place: str) -> Result[Any]:

@@ -8,8 +8,8 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-from adjudge.modules.decision import Decision
-from adjudge.modules.program_folder import MANIFEST
+from adjudge.modules.core.decision import Decision
+from adjudge.modules.storage.folder import manifest_path
 
 logger = logging.getLogger("adjudge")
 
@@ -51,7 +51,7 @@ class Served:
     def _on_disk(self) -> str | None:
         try:
             return (
-                hashlib.sha256((self._folder / MANIFEST).read_bytes()).hexdigest()[:12]
+                hashlib.sha256(manifest_path(self._folder).read_bytes()).hexdigest()[:12]
                 if self._folder
                 else None
             )

@@ -9,15 +9,18 @@ from typing import Annotated, Any, Literal
 
 import pydantic
 
-from adjudge.errors import InputError, ModelError
-from adjudge.models import is_local, model_name
 from adjudge.modules.choose import Choose
-from adjudge.modules.decision import Decision
-from adjudge.modules.learned.chances import chances_by_head
-from adjudge.modules.limits import check_size
-from adjudge.modules.text import text_of
-from adjudge.modules.types import label_key
-from adjudge.modules.validation import explain
+from adjudge.modules.core.decision import Decision
+from adjudge.modules.core.hooks import lm_of
+from adjudge.modules.core.values import inputs_of
+from adjudge.modules.learned.heads.stage import Heads
+from adjudge.modules.schema.limits import check_size
+from adjudge.modules.schema.types import label_key
+from adjudge.modules.schema.validation import explain
+from adjudge.runtime.errors import InputError, ModelError
+from adjudge.runtime.models import is_local, model_name
+from adjudge.runtime.text import text_of
+from adjudge.server.chances import chances_by_head
 from adjudge.server.lanes import Lanes
 from adjudge.server.programs import Served
 
@@ -56,7 +59,7 @@ class Asked(pydantic.BaseModel):
 
 def models(served: Mapping[str, Served]) -> dict[str, Any]:
     listed = {name: "A compiled program." for name, each in served.items() if _has_chances(each.decision)}
-    if (lm := served["choose"].decision.current_lm()) and is_local(lm):
+    if (lm := lm_of(served["choose"].decision)) and is_local(lm):
         listed["local"] = f"Token probabilities of {model_name(lm)}. It answers for any other name too."
     return {
         "models": [
@@ -66,7 +69,8 @@ def models(served: Mapping[str, Served]) -> dict[str, Any]:
 
 
 def _has_chances(decision: Decision[Any]) -> bool:
-    return decision.compiled.learned is not None and decision.compiled.learned.terms.trust is not None
+    stage = decision.compiled.stage
+    return isinstance(stage, Heads) and stage.calibration.trust is not None
 
 
 async def answer(body: Any, served: Mapping[str, Served], lanes: Lanes) -> dict[str, Any]:
@@ -83,9 +87,9 @@ async def answer(body: Any, served: Mapping[str, Served], lanes: Lanes) -> dict[
         )
     else:
         chooser = _OneCall(
-            lm=served["choose"].decision.current_lm() or "none", deadline=served["choose"].decision.deadline
+            lm=lm_of(served["choose"].decision) or "none", deadline=served["choose"].decision.deadline
         )
-        if (lm := chooser.current_lm()) is None or not is_local(lm):
+        if (lm := lm_of(chooser)) is None or not is_local(lm):
             raise InputError(
                 f"no program is named {asked.model!r}, and the server's model is not a local one"
             )
@@ -135,7 +139,7 @@ def _inputs(decision: Decision[Any], state: Any) -> dict[str, Any]:
     if isinstance(state, dict) and isinstance(state.get("inputs"), dict):
         state = state["inputs"]
     if isinstance(state, dict) and decision.input_names[0] in state:
-        return {name: value for name, value in decision.inputs_of(state).items() if name != "types"}
+        return {name: value for name, value in inputs_of(decision, state).items() if name != "types"}
     if isinstance(state, dict | list) and len(state) == 1:
         state = next(iter(state.values() if isinstance(state, dict) else state))
     return {decision.input_names[0]: state if isinstance(decision, Choose) else text_of(state)}

@@ -7,9 +7,9 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from adjudge.errors import DataWarning, InputError
-from adjudge.modules.log import FORMAT_VERSION, Entry, name_for
-from adjudge.rows import read_json_lines
+from adjudge.modules.storage.log import LOG_FORMAT, Entry, name_for
+from adjudge.runtime.errors import DataWarning, InputError
+from adjudge.runtime.rows import read_json_lines
 
 
 def whole_lines(path: Path) -> Iterator[tuple[str, dict[str, Any]]]:
@@ -41,7 +41,7 @@ def read_log(path: Path, name: str | None, target: str | None = None) -> list[tu
     for place, entry in whole_lines(path):
         if not is_entry(entry):
             raise InputError(f"{place} is not an entry of a decision log")
-        if entry.get("format", 1) != FORMAT_VERSION:
+        if entry.get("format", 1) != LOG_FORMAT:
             raise InputError(f"{place} has a newer format than this adjudge reads. Upgrade adjudge.")
         entries.append((place, entry))
     names = sorted({str(entry.get("name")) for _, entry in entries})

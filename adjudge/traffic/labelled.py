@@ -6,10 +6,10 @@ import json
 from pathlib import Path
 from typing import Any
 
-from adjudge.errors import InputError
-from adjudge.files import append_line, replacing
-from adjudge.modules.compiled import Row
-from adjudge.modules.text import plain
+from adjudge.modules.schema.case import Row
+from adjudge.runtime.errors import InputError
+from adjudge.runtime.files import append_line, replacing
+from adjudge.runtime.text import plain
 
 _NOT_INPUTS = ("expected", "labelled_by", "picked")
 

@@ -7,12 +7,13 @@ import json
 from collections.abc import Sequence
 from typing import Any
 
-from adjudge.errors import InputError
 from adjudge.modules.choose import NONE_LABEL, Choose
-from adjudge.modules.decision import Decision
-from adjudge.modules.log import Entry
-from adjudge.modules.names import match_name
-from adjudge.modules.text import quoted, shorten
+from adjudge.modules.core.decision import Decision
+from adjudge.modules.core.values import labelled
+from adjudge.modules.schema.names import match_name
+from adjudge.modules.storage.log import Entry
+from adjudge.runtime.errors import InputError
+from adjudge.runtime.text import quoted, shorten
 from adjudge.traffic.labelled import LabelledFile, key_of
 
 HELP = (
@@ -116,7 +117,7 @@ class Review:
         if decision is not None and (
             not isinstance(decision, Choose) or decision.types or "types" in entry["inputs"]
         ):
-            return decision.labelled({**entry["inputs"], "expected": label})[1]
+            return labelled(decision, {**entry["inputs"], "expected": label})[1]
         if isinstance(label, str) and label not in names:
             if not typed.startswith('"'):
                 raise InputError(

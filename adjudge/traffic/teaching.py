@@ -10,13 +10,15 @@ from typing import Any
 
 from tqdm.auto import tqdm
 
-from adjudge.errors import InputError, ModelError
-from adjudge.models import model_name
-from adjudge.modules.compiled import Row
-from adjudge.modules.decision import Decision
-from adjudge.modules.result import or_error
+from adjudge.modules.core.decision import Decision
+from adjudge.modules.core.hooks import lm_of
+from adjudge.modules.core.result import or_error
+from adjudge.modules.core.values import inputs_of, labelled, loggable
+from adjudge.modules.schema.case import Row
 from adjudge.optimize.dataset import may_certify
-from adjudge.rows import PlacedRow
+from adjudge.runtime.errors import InputError, ModelError
+from adjudge.runtime.models import model_name
+from adjudge.runtime.rows import PlacedRow
 from adjudge.traffic.labelled import LabelledFile
 
 _FAILURES_IN_A_ROW = 3
@@ -25,14 +27,13 @@ _FAILURES_IN_A_ROW = 3
 def label_rows(decision: Decision[Any], rows: Iterable[PlacedRow], out: LabelledFile) -> Counter[str]:
     """Counts of what became of the rows. Those already in `out` are not asked again."""
     teacher: Decision[Any] = decision.deepcopy()
-    if (lm := teacher.current_lm()) is None:
+    if (lm := lm_of(teacher)) is None:
         raise InputError("labelling needs a teacher model, and it is none")
     # Its own guesses would teach a program nothing, but its prompts help the teacher.
-    teacher.compiled.learned = teacher.compiled.learned and teacher.compiled.learned.advising()
-    teacher.compiled.weighing, teacher.log = None, None
+    teacher.compiled.advises_only, teacher.log = True, None
     counts, failures = Counter[str](), 0
     for row in tqdm(rows, "Labelling", unit="row", leave=False):
-        inputs = teacher.loggable(teacher.inputs_of(row.data))
+        inputs = loggable(teacher, inputs_of(teacher, row.data))
         picked = {"picked": row.data["picked"]} if row.data.get("picked") else {}
         if problem := row.problem or _wrong_label(teacher, row.data):
             tqdm.write(f"{row.place}: {problem}", file=sys.stderr)
@@ -69,7 +70,7 @@ def _has_label(teacher: Decision[Any], row: Row) -> bool:
 def _wrong_label(teacher: Decision[Any], row: Row) -> str | None:
     try:
         if row.get("expected") is not None and _has_label(teacher, row):
-            teacher.labelled(row)
+            labelled(teacher, row)
     except InputError as error:
         return f"{error} (if that column holds no labels, rename it)"
     return None

@@ -8,16 +8,16 @@ import json
 from collections.abc import Callable, Mapping
 from typing import TYPE_CHECKING, Any
 
-from adjudge.deadline import Deadline
-from adjudge.modules.checks import Rejected
-from adjudge.modules.replies import find_object
-from adjudge.modules.steps import Step, Steps, in_thread
-from adjudge.modules.text import one_line, shorten
-from adjudge.process import Process
+from adjudge.modules.core.replies import find_object
+from adjudge.modules.schema.validation import Rejected
+from adjudge.runtime.deadline import Deadline
+from adjudge.runtime.process import Process
+from adjudge.runtime.steps import Step, Steps, in_thread
+from adjudge.runtime.text import one_line, shorten
 from adjudge.signatures.finished import Status
 
 if TYPE_CHECKING:
-    from adjudge.modules.decision import Decision
+    from adjudge.modules.core.decision import Decision
 
 Check = Callable[[], Any] | str
 

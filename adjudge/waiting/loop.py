@@ -12,14 +12,14 @@ import time
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Any, Protocol, TypedDict, Unpack
 
-from adjudge.modules.steps import Step, Steps, adrive, drive
+from adjudge.runtime.steps import Step, Steps, adrive, drive
 from adjudge.signatures.finished import Status
 from adjudge.waiting.checker import Check, Checker, awaited
 from adjudge.waiting.plan import Duration, WaitRefused, make_plan, seconds_in
 from adjudge.waiting.prompts import read_prompt, write_prompt
 
 if TYPE_CHECKING:
-    from adjudge.modules.decision import Decision
+    from adjudge.modules.core.decision import Decision
 
 INTERRUPTED = "Interrupted."
 _CHECK_SECONDS = 30
@@ -87,7 +87,7 @@ def _checker(options: WaitOptions, interval: float) -> Checker | None:
         )
     if not has_prompt:
         return Checker(check, timeout, None, None)
-    from adjudge.modules.finished import Finished
+    from adjudge.modules.finished.decision import Finished
 
     question = read_prompt(name) if name is not None else write_prompt(text or "")
     return Checker(check, timeout, question, options.get("judge") or Finished())

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from datetime import timedelta
 from typing import Any
 
-from adjudge.errors import InputError
+from adjudge.runtime.errors import InputError
 
 Duration = float | str | timedelta
 LEAST_INTERVAL, MOST_TOTAL = 60, 12 * 3600

@@ -5,7 +5,7 @@ from __future__ import annotations
 import hashlib
 from pathlib import Path
 
-from adjudge.files import replacing
+from adjudge.runtime.files import replacing
 from adjudge.waiting.plan import WaitRefused
 
 FOLDER = Path(".prompts")

@@ -8,11 +8,12 @@ from typing import Any
 
 import dspy
 
-from adjudge.modules.checks import Rejected
 from adjudge.modules.choose import Choose
-from adjudge.modules.compiled import Row
+from adjudge.modules.core.question import Asking, Question
+from adjudge.modules.core.values import case_of
+from adjudge.modules.instructions import parser
 from adjudge.modules.instructions.case import InstructionsCase
-from adjudge.modules.instructions.drafts import MOST_OPERATIONS, Draft
+from adjudge.modules.instructions.drafts import MOST_OPERATIONS, UNSUPPORTED, Draft
 from adjudge.modules.instructions.own import OwnOperations
 from adjudge.modules.instructions.prompts import (
     BOARD_OUTLINE,
@@ -21,9 +22,9 @@ from adjudge.modules.instructions.prompts import (
     render_board,
     render_history,
 )
-from adjudge.modules.instructions.readings import UNSUPPORTED
-from adjudge.modules.instructions.resolving import Vetting, resolve, tidy_fields
-from adjudge.modules.question import Asking, Question
+from adjudge.modules.instructions.resolving import resolve, tidy_fields
+from adjudge.modules.schema.case import Row
+from adjudge.modules.schema.validation import Rejected
 from adjudge.signatures.instructions import (
     BOARD_DEMOS,
     BOARD_OPERATIONS,
@@ -39,14 +40,13 @@ _FAIR_DOUBT = 0.2
 
 def shown(case: InstructionsCase, names: Sequence[str] = (), cards: Sequence[str] = ()) -> Row:
     """The Signature's inputs. `names` and `cards` are operations and card IDs that must be among them."""
-    own, conversation = case.own, case.conversation
-    if own:
+    if own := case.own:
         names = list(dict.fromkeys([*own.shortlist(case.stated, case.ranking), *names]))
     return {
         "available": "\n\n".join(own.form(name).outline for name in names) if own else BOARD_OUTLINE,
-        "board": render_board(conversation, cards),
-        "history": render_history(conversation.history),
-        "message": conversation.message,
+        "board": render_board(case.board, parser.relevant_cards(case, cards)),
+        "history": render_history(case.history),
+        "message": case.text,
     }
 
 
@@ -91,7 +91,7 @@ def question_for(
             drafts = [
                 Draft("unclear", missing=("request",)) if asks else Draft("unsupported", refusal=UNSUPPORTED)
             ]
-            drafts = [replace(drafts[0], said=case.conversation.message)]
+            drafts = [replace(drafts[0], said=case.text)]
         outputs = {
             "actionable": actionable,
             "operations": [each.model_dump() for each in operations],
@@ -106,7 +106,7 @@ def is_beyond(own: OwnOperations, case: InstructionsCase) -> Asking[bool]:
     """A small model uses whatever operation it is shown. Asked to choose, it does show its doubt."""
     names = own.shortlist(case.stated, case.ranking)
     chooser = Choose([own.types[name] for name in names], allow_none=True)
-    choice = chooser.case_of({"context": case.stated})
+    choice = case_of(chooser, {"context": case.stated})
     chances = yield replace(chooser.question(choice, names, with_none=True), is_aside=True)
     return bool(chances.get(choice.none_name, 0) > _FAIR_DOUBT)
 
@@ -122,19 +122,13 @@ def _own_drafts(case: InstructionsCase, operations: list[Operation], is_small: b
 
 
 def _board_drafts(case: InstructionsCase, operations: list[Operation], suggesting: bool) -> list[Draft]:
-    board, drafts = case.conversation.board, []
+    board, drafts = case.board, []
     for operation in operations:
         if (fields := tidy_fields(operation.fields)) is None:
             raise Rejected(
                 "valid", f"the fields of {operation.type} must be text, and a position a whole number"
             )
-        if suggesting and operation.type == "create_card":
-            kind = case.conversation.scene.message.kind
-            placed = [
-                c.name
-                for c in case.conversation.scene.columns
-                if c.how == "exact" and kind(c.start - 1) in ("in", "to")
-            ]
-            fields = {**({"column": placed[-1]} if placed else {}), **fields}
+        if suggesting and operation.type == "create_card" and (column := parser.column_for_new_cards(case)):
+            fields = {"column": column, **fields}
         drafts.append(resolve(Operation(type=operation.type, fields=fields), board))
-    return Vetting(case.conversation).vet(drafts)
+    return parser.Vetting(case).vet(drafts)

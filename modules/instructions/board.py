@@ -8,11 +8,17 @@ from collections.abc import Mapping
 from itertools import pairwise
 from typing import Any, NamedTuple
 
-from adjudge.errors import InputError
-from adjudge.modules.instructions.lexicon import FILLERS
-from adjudge.modules.instructions.spelling import folded_words, has_digit, is_slip, stem, with_a_letter_less
-from adjudge.modules.limits import MOST_CHARACTERS
-from adjudge.modules.text import plain, quoted, shorten
+from adjudge.modules.instructions.spelling import (
+    FILLERS,
+    folded_words,
+    has_digit,
+    is_slip,
+    stem,
+    with_a_letter_less,
+)
+from adjudge.modules.schema.limits import MOST_CHARACTERS
+from adjudge.runtime.errors import InputError
+from adjudge.runtime.text import plain, quoted, shorten
 
 MOST_CARDS, MOST_COLUMNS = 100_000, 200
 ID_PREFIX = 8

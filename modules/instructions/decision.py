@@ -8,26 +8,26 @@ from typing import Any
 
 import pydantic
 
-from adjudge.errors import InputError
-from adjudge.models import is_local
-from adjudge.modules.case import NO_ANSWER, NoAnswer
-from adjudge.modules.checks import Rejected
-from adjudge.modules.compiled import Row
+from adjudge.modules.core.hooks import demos_for, lm_of
+from adjudge.modules.core.question import Asking
+from adjudge.modules.core.restoring import take_shipped
+from adjudge.modules.core.typed import TypedDecision
+from adjudge.modules.core.values import labelled
+from adjudge.modules.instructions import parser
 from adjudge.modules.instructions.asking import is_beyond, question_for, shown
 from adjudge.modules.instructions.board import read_board
 from adjudge.modules.instructions.case import InstructionsCase
-from adjudge.modules.instructions.conversation import MOST_CHARACTERS, Conversation
 from adjudge.modules.instructions.grammar import parse_all, scan_board_form, scan_call
-from adjudge.modules.instructions.history import read_history
-from adjudge.modules.instructions.opinions import board_opinion, own_opinion
+from adjudge.modules.instructions.history import MOST_MESSAGE_CHARACTERS, read_history
 from adjudge.modules.instructions.own import OwnOperations
+from adjudge.modules.instructions.requests import Requests
 from adjudge.modules.instructions.resolving import resolve
-from adjudge.modules.instructions.static import STATIC_WEIGHTS
-from adjudge.modules.opinion import Opinion, Shape
-from adjudge.modules.question import Asking
-from adjudge.modules.text import plain, quoted, shorten
-from adjudge.modules.typed import TypedDecision
-from adjudge.modules.validation import explain
+from adjudge.modules.learned.heads.shape import Shape
+from adjudge.modules.schema.case import NO_ANSWER, NoAnswer, Row
+from adjudge.modules.schema.validation import Rejected, explain
+from adjudge.runtime.errors import InputError
+from adjudge.runtime.models import is_local
+from adjudge.runtime.text import plain, quoted, shorten
 from adjudge.signatures.instructions import BOARD_OPERATIONS, ExtractInstructions, Operation, Proposal
 
 _NOT_ONE = "(not one request)"
@@ -41,22 +41,14 @@ class Instructions(TypedDecision[Proposal]):
     """
 
     name = "instructions"
-    learner = "adjudge.optimize.learned.instructions:fit_instructions"
+    learner = parser.Parser
+    other_stages = (Requests,)
     sized_elsewhere = ("board",)
 
     def __init__(self, types: Any = None, *, shipped: bool = True, **options: Any) -> None:
         super().__init__(ExtractInstructions, types, **options)
-        self._shipped: dict[str, Any] | None = None
         if shipped and types is None:
-            from adjudge.modules.loading import take_shipped
-
             take_shipped(self)
-            self._shipped = self.record["data"]
-
-    @property
-    def claims_bound(self) -> bool:
-        """The shipped rows are model-written, so a bound on them says nothing of real traffic."""
-        return self._shipped is None or self._shipped != self.record.get("data")
 
     @property
     def input_names(self) -> tuple[str, ...]:
@@ -65,20 +57,18 @@ class Instructions(TypedDecision[Proposal]):
     def text_of_row(self, row: Mapping[str, Any]) -> str:
         if not isinstance(message := row.get("message"), str):
             raise InputError("`message` is missing, or is not text")
-        if len(message) > MOST_CHARACTERS:
+        if len(message) > MOST_MESSAGE_CHARACTERS:
             raise InputError(
-                f"`message` has {len(message):,} characters, and the limit is {MOST_CHARACTERS:,}"
+                f"`message` has {len(message):,} characters, and the limit is {MOST_MESSAGE_CHARACTERS:,}"
             )
         return message
 
     def prepare(self, inputs: dict[str, Any]) -> InstructionsCase:
         text = self.text_of_row(inputs)
-        conversation = Conversation(
-            text, read_history(inputs.get("history")), read_board(inputs.get("board"))
-        )
+        history, board = read_history(inputs.get("history")), read_board(inputs.get("board"))
         has_own = self.types is not None or inputs.get("types") is not None
         return InstructionsCase(
-            inputs, text, conversation, OwnOperations(self.types_for(inputs)) if has_own else None
+            inputs, text, board, history, OwnOperations(self.types_for(inputs)) if has_own else None
         )
 
     def rule(self, case: InstructionsCase) -> Proposal | NoAnswer:
@@ -86,7 +76,7 @@ class Instructions(TypedDecision[Proposal]):
             operations = parse_all(case.text, scan_call)
             drafts = [own.stated(each) for each in operations]
         else:
-            board = case.conversation.board
+            board = case.board
             operations = parse_all(case.text, scan_board_form)
             drafts = [resolve(operation, board) for operation in operations]
             # "update card X" alone could be asking for anything.
@@ -106,30 +96,17 @@ class Instructions(TypedDecision[Proposal]):
             return case.proposal([replace(each, refusal=rejection.message) for each in drafts])
         return proposal
 
-    @property
-    def _weights(self) -> Any:
-        return (self.compiled.weighing or {}).get("fullest", STATIC_WEIGHTS)
-
-    def opinion(self, case: InstructionsCase) -> Opinion:
-        if case.own:
-            return own_opinion(self, case)
-        return (
-            Opinion()
-            if self._weights is STATIC_WEIGHTS
-            else board_opinion(self, case, self.compiled.weighing or {})
-        )
-
     def static_answer(self, case: InstructionsCase) -> Proposal:
         return case.proposal(
-            case.own.by_name(case.text) if case.own else case.conversation.read(STATIC_WEIGHTS)[0]
+            parser.operations_named(case.own, case.text) if case.own else parser.best_drafts(case)
         )
 
     def ask(self, case: InstructionsCase) -> Asking[Proposal]:
         suggesting = not case.own and any(
-            draft.open_ended for draft in case.conversation.read(self._weights)[0]
+            draft.open_ended for draft in parser.best_drafts(case, self.compiled.stage)
         )
-        demos = [demo for row in self.demos_for(self.predict, case) if (demo := self._demo(row, case))]
-        lm = self.current_lm()
+        demos = [demo for row in demos_for(self, self.predict, case) if (demo := self._demo(row, case))]
+        lm = lm_of(self)
         is_small = lm is not None and is_local(lm)
         if is_small and case.own and self.max_calls > 1 and (yield from is_beyond(case.own, case)):
             return case.proposal([], "None of the available operations fits that.")
@@ -141,7 +118,7 @@ class Instructions(TypedDecision[Proposal]):
     def _demo(self, row: Row, case: InstructionsCase) -> Row | None:
         if "expected" not in row:
             return row
-        own_case, expected = self.labelled(row)
+        own_case, expected = labelled(self, row)
         if bool(own_case.own) != bool(case.own) or "operations" not in expected:
             return None
         operations = expected["operations"]
@@ -183,9 +160,7 @@ class Instructions(TypedDecision[Proposal]):
         if not given.get("operations"):
             return Proposal(outcome=given.get("outcome", "chat"), reply=given.get("reply", ""))
         operations = [Operation(**each) for each in given["operations"]]
-        return case.proposal(
-            [case.own.draft(o) if case.own else resolve(o, case.conversation.board) for o in operations]
-        )
+        return case.proposal([case.own.draft(o) if case.own else resolve(o, case.board) for o in operations])
 
     def to_plain(self, case: InstructionsCase, value: Proposal | None) -> Any:
         assert value is not None
@@ -213,7 +188,7 @@ class Instructions(TypedDecision[Proposal]):
         if not {"outcome", "operations"} & given.keys():
             raise InputError("expected needs `outcome` or `operations`")
         for operation in operations:
-            draft = case.own.stated(operation) if case.own else resolve(operation, case.conversation.board)
+            draft = case.own.stated(operation) if case.own else resolve(operation, case.board)
             unknown = (
                 ()
                 if case.own or draft.refusal
@@ -234,7 +209,7 @@ class Instructions(TypedDecision[Proposal]):
         )
 
     def label_to_store(self, row: Row) -> Any:
-        return self.labelled(row)[1]
+        return labelled(self, row)[1]
 
     def _comparable(self, case: InstructionsCase, operation: Mapping[str, Any]) -> dict[str, Any]:
         if case.own:

@@ -8,10 +8,11 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from adjudge.modules.instructions.board import Board, Cards
-from adjudge.modules.text import one_line, quoted, shorten
+from adjudge.runtime.text import one_line, quoted, shorten
 from adjudge.signatures.instructions import Dropped, Operation, Proposal
 
 MOST_OPERATIONS = 30
+UNSUPPORTED = "no available operation does that"
 _MOST_OFFERED = 5
 _QUESTIONS = {
     "card_id": "Which card do you mean?",
@@ -66,6 +67,10 @@ def no_such_card(written: str | None = None) -> str:
 def no_such_column(board: Board, written: str | None = None) -> str:
     known = f" (it has {', '.join(map(_named, board.columns[:12]))})" if board.columns else ""
     return f"the board has no {f'column {_named(written)}' if written else 'such column'}{known}"
+
+
+def no_such_position(columns: int) -> str:
+    return f"positions on this board run from 0 to {columns - 1}"
 
 
 def _named(text: str) -> str:

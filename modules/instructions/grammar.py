@@ -7,9 +7,9 @@ import re
 from collections.abc import Callable, Mapping
 from typing import Any
 
-from adjudge.errors import InputError
-from adjudge.modules.replies import STRICT_JSON
-from adjudge.modules.text import quoted, shorten
+from adjudge.modules.core.replies import STRICT_JSON
+from adjudge.runtime.errors import InputError
+from adjudge.runtime.text import quoted, shorten
 from adjudge.signatures.instructions import Operation
 
 _FORMS = {

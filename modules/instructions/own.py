@@ -5,21 +5,14 @@ from __future__ import annotations
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from adjudge.modules.checks import Rejected
-from adjudge.modules.form import Form
-from adjudge.modules.grounding import Grounding
-from adjudge.modules.instructions.board import Board
-from adjudge.modules.instructions.clauses import cut
-from adjudge.modules.instructions.drafts import Draft
+from adjudge.modules.instructions.drafts import UNSUPPORTED, Draft
 from adjudge.modules.instructions.grammar import render_call
-from adjudge.modules.instructions.lexicon import FILLERS, KINDS, LEAD_INS
-from adjudge.modules.instructions.message import Message
-from adjudge.modules.instructions.readings import UNSUPPORTED
-from adjudge.modules.instructions.spelling import stem
-from adjudge.modules.names import match_name
-from adjudge.modules.schemas import branches
-from adjudge.modules.text import words
-from adjudge.modules.types import TypeSet
+from adjudge.modules.schema.form import Form
+from adjudge.modules.schema.grounding import Grounding
+from adjudge.modules.schema.names import match_name
+from adjudge.modules.schema.types import TypeSet
+from adjudge.modules.schema.validation import Rejected
+from adjudge.runtime.json_schema import branches
 from adjudge.signatures.instructions import Operation
 
 _LISTED_WHOLE, _SHORTLIST = 12, 8
@@ -84,18 +77,3 @@ class OwnOperations:
         return Operation(
             type=operation.type, fields={k: v for k, v in fields.items() if grounding.supports(k, v)}
         )
-
-    def by_name(self, text: str) -> list[Draft]:
-        """With no model and no examples: operations whose whole name opens a clause."""
-        message, drafts = Message(text, Board((), ())), []
-        for piece in cut(message):
-            said = [word for word in words(message.written(piece)) if word not in FILLERS]
-            said = [stem(word) for word in said if word not in LEAD_INS and KINDS.get(word) not in LEAD_INS]
-            named = [
-                (len(own), name)
-                for name in self.types
-                if (own := [stem(word) for word in words(name)]) and set(own) <= set(said) and said[0] in own
-            ]
-            if named and not message.kind(piece.start).endswith(("-ed", "-ing")):
-                drafts.append(self.stated(Operation(type=max(named)[1])))
-        return drafts

@@ -5,16 +5,15 @@ from __future__ import annotations
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
-from adjudge.modules.checks import Rejected
-from adjudge.modules.instructions.conversation import Conversation
+from adjudge.modules.instructions.board import Board
 from adjudge.modules.instructions.grammar import parse_all, scan_board_form, scan_call
 from adjudge.modules.instructions.history import Turn
-from adjudge.modules.instructions.signs import Scene
-from adjudge.modules.schemas import Schema, definitions, reply_schema, tidy, transform
-from adjudge.modules.text import quoted, shorten
+from adjudge.modules.schema.tidying import reply_schema, tidy
+from adjudge.modules.schema.validation import Rejected
+from adjudge.runtime.json_schema import Schema, definitions, transform
+from adjudge.runtime.text import quoted, shorten
 from adjudge.signatures.instructions import BOARD_OPERATIONS, Operation
 
-_MOST_CARDS = 12
 _SHORT_REPLY = 160  # For a small model, which is also given `counts`, and would otherwise run on.
 _TRUTH = {"true": True, "yes": True, "false": False, "no": False}
 
@@ -27,14 +26,8 @@ BOARD_OUTLINE = "\n".join(
 )
 
 
-def render_board(conversation: Conversation, also: Iterable[str] = ()) -> str | None:
-    """The columns, and the cards that the conversation could be about."""
-    board = conversation.board
-    scenes = [conversation.scene, *(Scene(turn.content[:2000], board) for turn in conversation.history[-4:])]
-    mentions = sorted((m for scene in scenes for m in scene.mentions.found), key=lambda m: -m.strength)
-    whole = [m for m in mentions if m.is_id or m.coverage == 1]
-    named = [*(board.by_id[each] for each in also), *(card for m in mentions for card in sorted(m.cards)[:6])]
-    shown = sorted(list(dict.fromkeys(named))[: min(max(_MOST_CARDS, len(whole)), 3 * _MOST_CARDS)])
+def render_board(board: Board, shown: Iterable[int]) -> str | None:
+    """The columns, and the cards at these positions."""
     lines = [f"Columns: {quoted(board.columns)}"] if board.columns else []
     for card in (board.cards[position] for position in shown):
         lines.append(

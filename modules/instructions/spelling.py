@@ -7,6 +7,9 @@ import re
 import unicodedata
 
 WORD = re.compile(r"[\u3040-\u9fff]|[^\W_\u3040-\u9fff]+(?:['’][^\W\d_]+)*")
+FILLERS = frozenset(
+    "a an the of for to in on at and or with from by my our your is are be it this that as up".split()
+)
 
 
 @functools.lru_cache(50_000)

@@ -1,1 +1,1 @@
-"""The learned stage at run time: light heads over a sentence encoder. Needs the `learned` extra."""
+"""The protocol that every learned stage follows, and the stages that suit any decision."""

@@ -11,9 +11,9 @@ from typing import Any
 
 import pydantic
 
-from adjudge.errors import InputError
 from adjudge.modules.readiness.paths import fixed_folder, is_glob, normal_path, overlap
-from adjudge.modules.validation import explain
+from adjudge.modules.schema.validation import explain
+from adjudge.runtime.errors import InputError
 from adjudge.signatures.readiness import Contract, Snapshot
 
 MOST_ENTRIES = 200_000

@@ -6,36 +6,29 @@ import functools
 import json
 import re
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
 from typing import Any
 
 import pydantic
 
-from adjudge.errors import InputError
-from adjudge.modules.case import NO_ANSWER, Case, NoAnswer
-from adjudge.modules.checks import Rejected
-from adjudge.modules.compiled import Row
-from adjudge.modules.decision import Decision
-from adjudge.modules.opinion import Opinion
-from adjudge.modules.question import Asking, Question
+from adjudge.modules.core.decision import Decision
+from adjudge.modules.core.hooks import demos_for
+from adjudge.modules.core.question import Asking, Question
+from adjudge.modules.core.restoring import take_shipped
 from adjudge.modules.readiness.board import Board, short_name
-from adjudge.modules.readiness.cues import Mention
-from adjudge.modules.readiness.findings import Findings
+from adjudge.modules.readiness.cues.findings import Findings, ReadinessCase, is_blocker
+from adjudge.modules.readiness.cues.stage import Cues
+from adjudge.modules.readiness.cues.wording import Mention
 from adjudge.modules.readiness.plain_reply import read_plain_verdict
-from adjudge.modules.readiness.reader import Reader, shared_reader
 from adjudge.modules.readiness.snapshot import render_board, render_questions, render_task
 from adjudge.modules.readiness.tasks import read_task
-from adjudge.modules.readiness.weighing import blocks_unread, weigh
-from adjudge.modules.text import plain, quoted, shorten
-from adjudge.modules.validation import explain
+from adjudge.modules.readiness.v1.stage import CuesAndReader
+from adjudge.modules.schema.case import NO_ANSWER, NoAnswer, Row
+from adjudge.modules.schema.validation import Rejected, explain
+from adjudge.runtime.errors import InputError
+from adjudge.runtime.text import plain, quoted, shorten
 from adjudge.signatures.readiness import AssessReadiness, Verdict
 
 _TRUTH = {"true": True, "yes": True, "false": False, "no": False}
-
-
-@dataclass
-class ReadinessCase(Case):
-    findings: Findings
 
 
 class Readiness(Decision[Verdict]):
@@ -45,15 +38,14 @@ class Readiness(Decision[Verdict]):
     """
 
     name = "readiness"
-    learner = "adjudge.optimize.learned.doubts:fit_doubts"
+    learner = Cues
+    other_stages = (CuesAndReader,)
     sized_elsewhere = ("board",)
 
     def __init__(self, *, fail_closed: bool = False, shipped: bool = True, **options: Any) -> None:
         super().__init__(AssessReadiness, **options)
         self.fail_closed = fail_closed
         if shipped:
-            from adjudge.modules.loading import take_shipped
-
             take_shipped(self)
 
     @property
@@ -71,38 +63,10 @@ class Readiness(Decision[Verdict]):
         return read_task(row["task"]).body
 
     def rule(self, case: ReadinessCase) -> Verdict | NoAnswer:
-        findings, reader = case.findings, self.heavy_part()
-        if reader and not reader.has_failed and not findings.declared_conflict:
-            findings = findings.judged_by(blocks_unread)
+        findings, stage = case.findings, self.compiled.stage
+        if isinstance(stage, Cues) and not findings.declared_conflict:
+            findings = findings.judged_by(stage.settled)
         return NO_ANSWER if findings.doubts else findings.verdict()
-
-    def heavy_part(self) -> Reader | None:
-        saved = (self.compiled.weighing or {}).get("reader")
-        return shared_reader(saved) if saved else None
-
-    def shape_of(self, case: ReadinessCase) -> None:
-        return None
-
-    def opinion(self, case: ReadinessCase) -> Opinion:
-        weighing = self.compiled.weighing
-        if not weighing:
-            return Opinion()
-        sure, likely = weigh(weighing, case.findings)
-        narrowed = replace(case, findings=sure)
-        if sure.doubts and self.fail_closed and self.current_lm() is None:
-            return Opinion(case=narrowed)
-        try:
-            self.check(narrowed, verdict := likely.verdict())
-        except Rejected as rejection:
-            return Opinion(failed_checks=[rejection.name], case=narrowed)
-        # An outage fails open, or closed, and never to a guess.
-        return Opinion(
-            verdict,
-            is_sure=not sure.doubts,
-            beats_model=weighing["beats_model"],
-            covers_failure=False,
-            case=narrowed,
-        )
 
     def ask(self, case: ReadinessCase) -> Asking[Verdict]:
         findings, doubts = case.findings, case.findings.doubts
@@ -123,7 +87,7 @@ class Readiness(Decision[Verdict]):
             "required": subjects,
             "additionalProperties": False,
         }
-        demos = [shown for demo in self.demos_for(self.predict, case) if (shown := self._demo(demo))]
+        demos = [shown for demo in demos_for(self, self.predict, case) if (shown := self._demo(demo))]
         inputs = _question_inputs(findings, doubts)
         verdict: Verdict = yield Question(
             self.predict, inputs, schema, read, demos, ("questions",), True, read_plain_verdict
@@ -197,18 +161,6 @@ def _demo_of_row(row: str) -> Row | None:
         "questions": render_questions(doubts),
         "answers": answers_given(expected, doubts),
     }
-
-
-def is_blocker(verdict: Mapping[str, Any], mention: Mention) -> bool | None:
-    """What a labelled verdict says about one mention, or None if it does not say."""
-    decision = verdict["decision"]
-    if decision == "PROCEED" or (mention.is_file and decision == "NEED_INFO"):
-        return False
-    if mention.is_file:
-        return True if verdict.get("conflict_file") == mention.subject else None
-    if decision == "CONFLICT" or not verdict.get("missing_info"):
-        return None
-    return short_name(mention.subject) in map(short_name, verdict["missing_info"])
 
 
 def answers_given(verdict: Mapping[str, Any], doubts: Sequence[Mention]) -> dict[str, bool]:

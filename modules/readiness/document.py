@@ -3,9 +3,13 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Iterator
 from dataclasses import dataclass
 
-_FENCE = re.compile(r"\s*(`{3,}|~{3,})\s*([\w+#-]*)[^`]*$")
+from markdown_it import MarkdownIt
+
+# Tasks are indented freely, so only a fence makes code.
+_BLOCKS = MarkdownIt("commonmark").disable(["code", "html_block", "lheading", "reference", "inline"])
 _HEADING = re.compile(r"\s*(?:#{1,6}\s+(.+)|\*\*([^*]{2,40})\*\*:?\s*|([A-Z][\w '’/()-]{2,40}):\s*)$")
 _ITEM = re.compile(r"\s*(?:[-*+•]\s|\d+[.)]\s|\|)")
 _SENTENCE_END = re.compile(r"(?<=[.!?])(?<!\be\.g\.)(?<!\bi\.e\.)(?<!\betc\.)\s+")
@@ -34,11 +38,24 @@ def _section_of(heading: str) -> str:
     return next((kind for kind, cue in _SECTIONS.items() if re.search(cue, heading, re.IGNORECASE)), "")
 
 
+def _blocks(body: str) -> Iterator[tuple[str, str | None]]:
+    """Each line of prose, and each code block with its language."""
+    lines, position = body.splitlines(), 0
+    for token in _BLOCKS.parse("\n".join(lines) + "\n"):
+        if token.type == "fence" and token.map:
+            start, end = token.map
+            yield from ((line, None) for line in lines[position:start])
+            code = lines[start + 1 : start + 1 + token.content.count("\n")]
+            language = re.findall(r"^[\w+#-]*", token.info.strip())[0].lower()
+            yield "\n".join(line[:_LONGEST_SENTENCE] for line in code), language
+            position = end
+    yield from ((line, None) for line in lines[position:])
+
+
 def passages(body: str) -> list[Passage]:
     found: list[Passage] = []
     lines: list[str] = []
     section = outer_section = ""
-    fence = None
 
     def end_paragraph() -> None:
         for sentence in _SENTENCE_END.split(" ".join(lines)) if lines else ():
@@ -48,34 +65,25 @@ def passages(body: str) -> list[Passage]:
             )
         lines.clear()
 
-    for line in body.splitlines():
-        if fence:
-            if line.strip().startswith(fence[1]):
-                found.append(Passage("\n".join(lines), section, fence[2].lower()))
-                lines.clear()
-                fence = None
-            else:
-                lines.append(line[:_LONGEST_SENTENCE])
-        elif fence := _FENCE.match(line):
+    for text, language in _blocks(body):
+        if language is not None:
             end_paragraph()
-        elif heading := _HEADING.match(line[:200]):
+            found.append(Passage(text, section, language))
+        elif heading := _HEADING.match(text[:200]):
             end_paragraph()
             section = _section_of(heading[0])
             if heading[1]:
                 outer_section = section
             else:  # A lead-in such as "Update Invoice:" is a sentence too.
                 section = section or outer_section
-                found.append(Passage(line.strip(), section))
-        elif not line.strip():
+                found.append(Passage(text.strip(), section))
+        elif not text.strip():
             had_text = bool(lines)
             end_paragraph()
             section = outer_section if had_text else section
         else:
-            if _ITEM.match(line):
+            if _ITEM.match(text):
                 end_paragraph()
-            lines.append(line.strip())
-    if fence:
-        found.append(Passage("\n".join(lines), section, fence[2].lower()))
-    else:
-        end_paragraph()
+            lines.append(text.strip())
+    end_paragraph()
     return found

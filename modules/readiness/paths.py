@@ -7,7 +7,7 @@ import posixpath
 import re
 from fnmatch import fnmatchcase
 
-from adjudge.errors import InputError
+from adjudge.runtime.errors import InputError
 
 _MAGIC = re.compile(r"[*?\[{]|\.\.\.$")
 _BRACES = re.compile(r"\{([^{}]*,[^{}]*)\}")

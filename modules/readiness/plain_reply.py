@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from typing import Any
 
-from adjudge.modules.checks import Rejected
+from adjudge.modules.schema.validation import Rejected
 
 _KEYWORD = r"(proceed|need[ _-]?info|conflict)"
 _VERDICT_LINE = re.compile(

@@ -12,19 +12,19 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
-from adjudge.errors import InputError, ModelError
-from adjudge.models import default_deadline
-from adjudge.modules.case import did_you_mean
-from adjudge.modules.decision import Decision
-from adjudge.modules.path import decide
+from adjudge.modules.core.decision import Decision
+from adjudge.modules.core.hooks import lm_of
+from adjudge.modules.core.path import decide
+from adjudge.modules.core.result import Result
 from adjudge.modules.readiness.board import Board, short_name
+from adjudge.modules.readiness.cues.findings import Findings
 from adjudge.modules.readiness.decision import Readiness
-from adjudge.modules.readiness.findings import Findings
 from adjudge.modules.readiness.retry import Action, RetryPolicy, block_kind
 from adjudge.modules.readiness.tasks import read_task
-from adjudge.modules.result import Result
-from adjudge.modules.steps import drive, in_thread
-from adjudge.modules.text import plain, words
+from adjudge.runtime.errors import InputError, ModelError
+from adjudge.runtime.models import default_deadline
+from adjudge.runtime.steps import drive, in_thread
+from adjudge.runtime.text import did_you_mean, plain, words
 from adjudge.signatures.readiness import Task, Verdict
 
 _AT_ONCE = 32
@@ -133,7 +133,7 @@ class Poller:
     ) -> float:
         readiness = copy.copy(self._readiness)
         readiness.configure(deadline=seconds)
-        lm = readiness.current_lm()
+        lm = lm_of(readiness)
         if part := readiness.heavy_part():
             part.load()
         if lm is None:

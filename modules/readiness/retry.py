@@ -5,7 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass
 from typing import Literal
 
-from adjudge.errors import InputError
+from adjudge.runtime.errors import InputError
 from adjudge.signatures.readiness import Verdict
 
 Action = Literal["start", "retry", "escalate"]

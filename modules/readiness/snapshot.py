@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
 
-from adjudge.modules.readiness.cues import Mention
-from adjudge.modules.readiness.findings import Findings
-from adjudge.modules.text import one_line, quoted, shorten
+from adjudge.modules.readiness.cues.findings import Findings
+from adjudge.modules.readiness.cues.wording import Mention
+from adjudge.runtime.text import one_line, quoted, shorten
 
 _TASK_CHARACTERS = 1100
 _CONTRACT_CHARACTERS = 450

@@ -9,8 +9,8 @@ from typing import Any, cast
 
 import pydantic
 
-from adjudge.errors import InputError
-from adjudge.modules.validation import explain
+from adjudge.modules.schema.validation import explain
+from adjudge.runtime.errors import InputError
 from adjudge.signatures.readiness import Task
 
 MOST_BODY_CHARACTERS = 100_000

@@ -7,8 +7,9 @@ import random
 from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
-from adjudge.modules.compiled import Row
-from adjudge.modules.decision import Decision
+from adjudge.modules.core.decision import Decision
+from adjudge.modules.learned.protocol import Fitted
+from adjudge.modules.schema.case import Row
 from adjudge.optimize.dataset import input_key, may_certify, teachers_of
 from adjudge.optimize.learned.certify import (
     RISK,
@@ -18,7 +19,6 @@ from adjudge.optimize.learned.certify import (
     least_rows,
     plan_thresholds,
 )
-from adjudge.optimize.learned.fitted import Fitted
 
 CALIBRATION_SHARE = 0.3
 _MOST_CALIBRATION_ROWS = 20_000

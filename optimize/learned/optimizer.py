@@ -2,23 +2,43 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
-from typing import Any
+import pkgutil
+from collections.abc import Mapping
+from typing import Any, TypeVar, cast
 
+import dspy
 from dspy.teleprompt.teleprompt import Teleprompter
-from tqdm.auto import tqdm
 
-from adjudge.errors import InputError, require_extra
-from adjudge.modules.case import did_you_mean
-from adjudge.modules.compiled import Row
-from adjudge.modules.decision import Decision
-from adjudge.modules.opinion import Shape
-from adjudge.optimize.dataset import all_rows, input_key, left_by_rules, training_rows, working_copy
-from adjudge.optimize.learned.fitted import LEAST_ROWS, Fitted
+from adjudge.modules.core.decision import Decision
+from adjudge.modules.instructions.parser.stage import Parser
+from adjudge.modules.learned.heads.stage import Heads
+from adjudge.modules.learned.protocol import Fitted, Learning, Settings
+from adjudge.modules.readiness.cues.stage import Cues
+from adjudge.optimize.dataset import Splits, adapt, all_rows, training_rows, working_copy
+from adjudge.optimize.learned.chat.trainer import train_instructions
+from adjudge.optimize.learned.cues import train_cues
+from adjudge.optimize.learned.heads.trainer import train_heads
+from adjudge.optimize.learned.parents import rows_by_decision
+from adjudge.runtime.errors import InputError
+
+Program = TypeVar("Program", bound=dspy.Module)
+_TRAINERS = {Heads.kind: train_heads, Parser.kind: train_instructions, Cues.kind: train_cues}
+_HELD_OUT_ROWS = 200
+
+
+def fit_stage(program: Decision[Any], splits: Splits, settings: Settings) -> Fitted:
+    """Give `program` the stage of its `learner`: a `Stage` class, a function, or its `module:attr`."""
+    learner: Any = type(program).learner or Heads
+    fit = pkgutil.resolve_name(learner) if isinstance(learner, str) else getattr(learner, "fit", learner)
+    program.compiled.take(None)
+    fitted: Fitted = fit(Learning(program, splits.rows, splits.dev, settings, splits.split, _TRAINERS))
+    if fitted.stage is not None:
+        program.compiled.take(fitted.stage)
+    return fitted
 
 
 class LearnedOptimizer(Teleprompter):
-    """Fits light heads on a sentence encoder, and certifies the error of the answers that they give.
+    """Fits a decision's learned stage, and certifies the error of the answers that it gives.
 
     `max_error` bounds that error at 95% confidence, for inputs like the labelled ones.
     `max_error_for` gives outcomes tighter budgets of their own. Prompts and demos are left as they are.
@@ -43,63 +63,27 @@ class LearnedOptimizer(Teleprompter):
                 )
         self.encoder, self.seed, self.progress = encoder, seed, progress
 
-    def compile(
-        self, student: Decision[Any], *, trainset: Any, valset: Any = None, **_: Any
-    ) -> Decision[Any]:
-        """Return a copy of `student` with the stage. Rows of `valset` calibrate first."""
-        program = working_copy(student, trainset)
+    def compile(self, student: Program, *, trainset: Any, valset: Any = None, **_: Any) -> Program:
+        """Return a copy of `student` with the stage. Rows of `valset` calibrate first.
+
+        In a larger DSPy program, each decision that the examples label gets its own.
+        """
+        if isinstance(student, Decision) or not isinstance(student, dspy.Module):
+            self._fit(program := working_copy(student, trainset), trainset, valset)
+            return cast(Program, program)
+        parent: Program = student.deepcopy()
+        for decision, rows, dev in rows_by_decision(parent, trainset, valset):
+            self._fit(decision, rows, dev or None)
+        return parent
+
+    def _fit(self, program: Decision[Any], trainset: Any, valset: Any) -> None:
         placed = all_rows(program, trainset)
-        program.adapt_to([row.data for row in placed])
-        splits = placed, [] if valset is None else all_rows(program, valset)
-        rows, dev = (left_by_rules(program, training_rows(program, split)) for split in splits)
-        fitted = self.fit(program, rows, dev)
+        adapt(program, [row.data for row in placed])
+        rows, dev = (
+            training_rows(program, split)
+            for split in (placed, [] if valset is None else all_rows(program, valset))
+        )
+        fitted = fit_stage(program, Splits(program, rows, dev, _HELD_OUT_ROWS, self.seed), self)
         if "skipped" in fitted.record:
             raise InputError(f"no learned stage can be fitted: {fitted.record['skipped']}")
         program.compiled.record = {**program.record, "learned": fitted.record}
-        return program
-
-    def fit(self, program: Decision[Any], rows: Sequence[Row], dev: Sequence[Row]) -> Fitted:
-        program.compiled.learned = None
-        if getattr(program, "types", None) is not None:
-            # A logged request may have brought types of its own, and says nothing about the program's.
-            plain = [[row for row in split if not row.get("types")] for split in (rows, dev)]
-            rows, dev = plain if 2 * len(plain[0]) > len(rows) else (rows, dev)
-        cases = [program.case_of(program.inputs_of(row)) for row in [*rows, *dev]]
-        shapes = [program.shape_of(case) for case in cases]
-        if reason := _unfit(shapes, {input_key(program, row) for row in [*rows, *dev]}):
-            return Fitted({"skipped": reason})
-        require_extra(
-            "learned", "the learned stage (leave it out with --no-learned)", "sklearn", "onnxruntime"
-        )
-        self._check_outcomes(program, cases, [*rows, *dev], shapes)
-        from adjudge.optimize.learned.fitting import Fitting
-
-        with tqdm(total=100, desc="Learning", unit="%", disable=not self.progress, leave=False) as bar:
-            return Fitting(self, program, bar).run([*rows, *dev], cases, shapes, len(rows))
-
-    def _check_outcomes(
-        self, program: Decision[Any], cases: list[Any], rows: list[Row], shapes: list[Any]
-    ) -> None:
-        if self.max_error_for:
-            labelled = zip(cases, rows, shapes, strict=True)
-            outcomes = sorted(
-                {program.label_of(c, row["expected"]) or shape.given for c, row, shape in labelled}
-            )
-            for outcome in self.max_error_for.keys() - set(outcomes):
-                raise InputError(f"no row has the outcome {outcome!r}. {did_you_mean(outcome, outcomes)}")
-
-
-def _unfit(shapes: Sequence[Shape | None], inputs: set[str]) -> str | None:
-    schemas: dict[str, Any] = {}
-    for shape in shapes:
-        if shape is None or shapes[0] is None:
-            return "this decision's answers are not of a kind that it learns"
-        if shape.given is not None:
-            differs = (
-                schemas.setdefault(shape.given, shape.schemas[shape.given]) != shape.schemas[shape.given]
-            )
-        else:
-            differs = (shape.schemas, shape.allow_none) != (shapes[0].schemas, shapes[0].allow_none)
-        if differs:
-            return "the types differ from row to row"
-    return f"it needs at least {LEAST_ROWS} different rows" if len(inputs) < LEAST_ROWS else None

@@ -5,8 +5,8 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import Any
 
-from adjudge.optimize.learned.fitted import Fitted
-from adjudge.optimize.metrics import wilson_interval
+from adjudge.modules.learned.protocol import Fitted
+from adjudge.optimize.evaluation.metrics import wilson_interval
 
 _Z_97_5 = 2.241403  # Two intervals at 97.5% hold together at 95%.
 LEAST_ROWS_TO_COMPARE = 10

@@ -1,0 +1,1 @@
+"""Below everything else: plumbing, row files, the encoder, the local engine and providers."""

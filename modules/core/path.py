@@ -1,0 +1,141 @@
+"""The one path that every decision takes: rule, learned, model, fallback."""
+
+from __future__ import annotations
+
+import time
+from typing import Any, TypeVar
+
+from adjudge.modules.core.hooks import Hooks, lm_of
+from adjudge.modules.core.model_stage import GaveUp, ModelStage
+from adjudge.modules.core.result import Result
+from adjudge.modules.core.values import Values, case_of
+from adjudge.modules.learned.protocol import Guess
+from adjudge.modules.schema.case import NO_ANSWER, NoAnswer
+from adjudge.modules.schema.validation import Rejected
+from adjudge.runtime.deadline import Deadline
+from adjudge.runtime.models import model_name
+from adjudge.runtime.steps import Step, Steps
+
+T = TypeVar("T")
+_QUICK_CHARACTERS = 1000  # A longer text is read in a thread, so that the deadline can end the wait.
+_QUICK_SECONDS = 0.05  # And so is any text, with less time left than this.
+
+
+def decide(decision: Hooks[T], inputs: dict[str, Any], *, ask_model: bool = True) -> Steps[Result[T] | None]:
+    """Without `ask_model`, a decision that reaches the model gives None instead."""
+    stage = ModelStage(decision.model.current, decision.deadline, decision.max_calls)
+    case = case_of(decision, inputs)
+    guess = Guess()
+    result: Result[T]
+    if (value := by_rule(decision, case)) is not NO_ANSWER:
+        result = Result(value=value, source="rule")
+    else:
+        guess = yield from _consult(decision, case, stage)
+        if _answers_alone(decision, guess):
+            result = Result(
+                value=guess.value,
+                source="learned",
+                certified=guess.certified and decision.compiled.claims_bound,
+                confidence=guess.confidence,
+            )
+        elif ask_model or lm_of(decision) is None:
+            case = guess.case or case
+            case.ranking = guess.ranking
+            result = yield from _by_model(decision, case, stage, guess)
+        else:
+            return None
+    as_result(decision, case, result, stage.outputs.get("reasoning") if result.source == "model" else None)
+    result["failed_checks"] = [*guess.failed_checks, *(rejection.name for rejection in stage.rejections)]
+    result["lm_calls"] = stage.calls
+    for name, amount in stage.spent.items():
+        result[name] = amount
+    result["seconds"] = time.monotonic() - stage.started
+    return result
+
+
+def by_rule(decision: Hooks[T], case: Any) -> T | NoAnswer:
+    for rule in decision.callables.rules:
+        if (value := rule(case.inputs)) is not None:
+            return decision.from_caller(case, value)
+    return decision.rule(case)
+
+
+def _guess(decision: Hooks[T], case: Any) -> Guess:
+    guess = decision.opinion(case)
+    return Guess(ranking=guess.ranking) if decision.compiled.advises_only else guess.checked(decision, case)
+
+
+def _consult(decision: Hooks[T], case: Any, stage: ModelStage) -> Steps[Guess]:
+    if (learned := decision.heavy_part()) is None and len(case.text) <= _QUICK_CHARACTERS:
+        return _guess(decision, case)
+    if learned and not learned.loaded:
+        yield from stage.off_the_clock(learned.load)
+    is_quick = len(case.text) <= _QUICK_CHARACTERS and (decision.deadline or 1) > _QUICK_SECONDS
+    limit = None if is_quick else decision.deadline
+    try:
+        guess: Guess = yield Step(lambda: _guess(decision, case), deadline=Deadline(limit, stage.started))
+    except TimeoutError:
+        return Guess()
+    return guess
+
+
+def _answers_alone(decision: Hooks[T], guess: Guess) -> bool:
+    if guess.value is NO_ANSWER:
+        return False
+    if guess.certified or guess.is_sure:
+        return True
+    beaten = guess.beats_model or (guess.is_familiar and decision.compiled.beats_model)
+    return bool(beaten) and (lm := lm_of(decision)) is not None and model_name(lm) == beaten
+
+
+def _by_model(decision: Hooks[T], case: Any, stage: ModelStage, guess: Guess) -> Steps[Result[T]]:
+    try:
+        value = yield from stage.answer(
+            lambda: decision.ask(case), lambda answer: decision.check(case, answer)
+        )
+    except GaveUp as failure:
+        result = _by_fallback(decision, case, stage, guess, failure.reason)
+        result._model_failed = failure.model_failed
+        return result
+    result = Result(value=value, source="model" if stage.calls else "rule")
+    result._probabilities = stage.probabilities
+    if result._probabilities:
+        result["confidence"] = decision.compiled.confidence(lm_of(decision), result._probabilities)
+    return result
+
+
+def _by_fallback(
+    decision: Hooks[T], case: Any, stage: ModelStage, guess: Guess, error: str | None
+) -> Result[T]:
+    if guess.value is not NO_ANSWER and (guess.covers_failure or error is None):
+        return Result(value=guess.value, source="fallback", confidence=guess.confidence, error=error)
+    if (value := _callers_fallback(decision, case)) is not NO_ANSWER:
+        return Result(value=value, source="fallback", error=error)
+    if (value := decision.static_answer(case)) is not NO_ANSWER:
+        try:
+            decision.check(case, value)
+        except Rejected as rejection:
+            stage.rejections.append(rejection)
+        else:
+            return Result(value=value, source="fallback", error=error)
+    return Result(error=error or "no rule answers this, there is no model (lm is none), and no fallback")
+
+
+def _callers_fallback(decision: Hooks[T], case: Any) -> T | NoAnswer:
+    fallback = decision.callables.fallback
+    if callable(fallback) and not isinstance(fallback, type):
+        fallback = fallback(case.inputs)
+    return NO_ANSWER if fallback is NO_ANSWER else decision.from_caller(case, fallback)
+
+
+def as_result(decision: Hooks[T], case: Any, result: Result[T], reasoning: str | None = None) -> Result[T]:
+    """Give a result its value as JSON data and, if it is the Signature's outputs, under their names."""
+    if result.source is not None:
+        result._plain_value = decision.to_plain(case, result.value)
+    if type(decision).from_caller is Values.from_caller:
+        form, value = decision.form, result.value
+        named = value if len(form.output_names) > 1 and isinstance(value, dict) else None
+        result._outputs = {name: value if named is None else named.get(name) for name in form.output_names}
+        if form.reasons:
+            result._outputs["reasoning"] = reasoning
+    return result

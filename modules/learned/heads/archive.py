@@ -1,0 +1,67 @@
+"""Heads as one .npz file of plain arrays and JSON, with no pickle."""
+
+from __future__ import annotations
+
+import dataclasses
+import io
+import json
+import zipfile
+from typing import Any
+
+import numpy as np
+
+from adjudge.modules.learned.heads.features import Classifier, FeatureSpace
+from adjudge.modules.learned.heads.head import Filler, Head
+from adjudge.modules.learned.heads.tagger import Tagger
+
+_PARTS = {kind.__name__: kind for kind in (Head, FeatureSpace, Classifier, Filler, Tagger)}
+_INDEX = "heads.json"
+
+
+def pack(heads: list[Head]) -> bytes:
+    buffer = io.BytesIO()
+    with zipfile.ZipFile(buffer, "w") as archive:
+
+        def add(name: str, content: bytes) -> None:
+            # A bare ZipInfo has a fixed date, so the same heads give the same bytes.
+            archive.writestr(zipfile.ZipInfo(name), content, zipfile.ZIP_DEFLATED, 1)
+
+        def describe(value: Any) -> Any:
+            if isinstance(value, np.ndarray):
+                halved = value.astype(np.float16)
+                np.save(
+                    content := io.BytesIO(),
+                    halved if np.array_equal(halved, value) else value,
+                    allow_pickle=False,
+                )
+                add(name := f"{len(archive.filelist)}.npy", content.getvalue())
+                return {"array": name}
+            if dataclasses.is_dataclass(value):
+                fields = {
+                    each.name: describe(getattr(value, each.name)) for each in dataclasses.fields(value)
+                }
+                return {"part": type(value).__name__, "fields": fields}
+            if isinstance(value, dict) and any(map(dataclasses.is_dataclass, value.values())):
+                return {"parts": {key: describe(item) for key, item in value.items()}}
+            return {"data": value}
+
+        with np.errstate(over="ignore"):
+            add(_INDEX, json.dumps([describe(head) for head in heads]).encode())
+    return buffer.getvalue()
+
+
+def unpack(content: bytes) -> list[Head]:
+    with zipfile.ZipFile(io.BytesIO(content)) as archive:
+
+        def build(entry: dict[str, Any]) -> Any:
+            if "array" in entry:
+                return np.load(io.BytesIO(archive.read(entry["array"])), allow_pickle=False).astype(
+                    np.float32
+                )
+            if "part" in entry:
+                return _PARTS[entry["part"]](**{name: build(item) for name, item in entry["fields"].items()})
+            if "parts" in entry:
+                return {key: build(item) for key, item in entry["parts"].items()}
+            return entry["data"]
+
+        return [build(entry) for entry in json.loads(archive.read(_INDEX))]

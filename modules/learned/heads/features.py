@@ -1,0 +1,100 @@
+"""What the classifiers see of a text: its likeness to stored examples, and its n-grams.
+
+Saved weights depend on every detail here and in the tagger. A change needs a new `features` version.
+"""
+
+from __future__ import annotations
+
+import functools
+import re
+from dataclasses import dataclass
+from itertools import pairwise
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from adjudge.runtime.encoder.encoder import Encoded, Vectors
+
+KERNEL_SHARPNESS = 1.5
+_WORD = re.compile(r"\w+")
+_LONGEST_WORD = 40
+
+
+def dot_rows(rows: Vectors, vector: Vectors) -> Vectors:
+    """`rows @ vector` on this thread alone. BLAS's own threads spin afterwards, and starve the encoder."""
+    products: Vectors = np.vecdot(rows, vector)
+    return products
+
+
+def word_grams(text: str) -> tuple[list[str], list[str]]:
+    """The text's words, and its word and word-pair terms."""
+    found = [word[:_LONGEST_WORD] for word in _WORD.findall(text.lower())]
+    return found, [*(f"={word}" for word in found), *(f"={a} {b}" for a, b in pairwise(found))]
+
+
+def letter_grams(word: str) -> list[str]:
+    padded = f" {word} "
+    return [padded[start : start + size] for size in (3, 4) for start in range(len(padded) - size + 1)]
+
+
+@dataclass(frozen=True)
+class Features:
+    likeness: Vectors
+    """A kernel's value at each landmark."""
+    terms: NDArray[np.intp]
+    weights: Vectors
+
+
+@dataclass
+class FeatureSpace:
+    centre: Vectors
+    landmarks: Vectors
+    vocabulary: list[str]
+    rarity: Vectors
+
+    @functools.cached_property
+    def _index(self) -> dict[str, int]:
+        return {term: position for position, term in enumerate(self.vocabulary)}
+
+    @functools.cached_property
+    def _letters_of(self) -> Any:
+        index = self._index
+        return functools.lru_cache(20_000)(lambda word: [index[g] for g in letter_grams(word) if g in index])
+
+    def likeness(self, vectors: Vectors) -> Vectors:
+        """For one vector, or a row for each of many."""
+        centred = vectors - self.centre
+        centred /= np.sqrt((centred * centred).sum(-1, keepdims=True)) + 1e-9
+        cosines = dot_rows(self.landmarks, centred) if centred.ndim == 1 else centred @ self.landmarks.T
+        kernel: Vectors = np.exp(KERNEL_SHARPNESS * (cosines - 1))
+        return kernel
+
+    def terms(self, text: str) -> tuple[NDArray[np.intp], Vectors]:
+        """Known terms and their weights. Words and letter groups count for half each."""
+        found, grams = word_grams(text)
+        by_word = {position for gram in grams if (position := self._index.get(gram)) is not None}
+        by_letters = {position for word in found for position in self._letters_of(word)}
+        terms = np.array([*by_word, *by_letters], np.intp)
+        weights = self.rarity[terms]
+        for part in (weights[: len(by_word)], weights[len(by_word) :]):
+            part *= (2 * float(part @ part) + 1e-9) ** -0.5
+        return terms, weights
+
+    def of(self, encoded: Encoded) -> Features:
+        return Features(self.likeness(encoded.vector), *self.terms(encoded.text))
+
+
+@dataclass
+class Classifier:
+    """A kernel model on the encoder's vector, plus a linear SVM on n-grams."""
+
+    labels: list[Any]
+    by_landmark: Vectors
+    """A row for each label."""
+    by_term: Vectors
+    bias: Vectors
+
+    def scores(self, features: Features) -> Vectors:
+        scores: Vectors = features.weights @ self.by_term[features.terms] + self.bias
+        return scores + dot_rows(self.by_landmark, features.likeness)

@@ -1,0 +1,140 @@
+"""What the rules can tell about one task on one board, and what they leave in doubt."""
+
+from __future__ import annotations
+
+import functools
+import re
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from adjudge.modules.readiness.board import Board, short_name
+from adjudge.modules.readiness.cues.claimed_files import find_claimed
+from adjudge.modules.readiness.cues.needed_names import find_missing
+from adjudge.modules.readiness.cues.wording import Mention
+from adjudge.modules.readiness.document import Passage, passages
+from adjudge.modules.schema.case import Case
+from adjudge.signatures.readiness import Task, Verdict
+
+MOST_DOUBTS = 8
+Judge = Callable[[Mention], bool | None]
+
+
+class Findings:
+    def __init__(self, task: Task, board: Board, blocks: Judge = lambda mention: mention.blocks) -> None:
+        self.task, self.board, self._blocks = task, board, blocks
+
+    def judged_by(self, blocks: Judge) -> Findings:
+        """The same mentions, with another view of which of them block."""
+        judged = Findings(self.task, self.board, blocks)
+        judged.passages, judged.files, judged.names = self.passages, self.files, self.names
+        judged.declared_conflict = self.declared_conflict
+        return judged
+
+    @functools.cached_property
+    def passages(self) -> list[Passage]:
+        return passages(self.task.body)
+
+    @functools.cached_property
+    def files(self) -> list[Mention]:
+        return find_claimed(self.task, self.passages, self.board)
+
+    @functools.cached_property
+    def names(self) -> list[Mention]:
+        return find_missing(self.task, self.passages, self.board)
+
+    @functools.cached_property
+    def referred_to(self) -> set[str]:
+        """Short names of whatever the task may mean, to be looked up among the contracts."""
+        text = " ".join(passage.text for passage in self.passages if passage.section != "aside")
+        found = set(re.findall(r"\w+", text))
+        # A plain word such as "track" is English unless the contract is spelt that way too.
+        spelt_alike = {c["name"] for c in self.board.named(word.lower() for word in found)} & found
+        names = {word.lower() for word in found if not word.islower() or word in spelt_alike}
+        return names | {name.removesuffix("s") for name in names} | set(map(short_name, self.task.consumes))
+
+    @functools.cached_property
+    def declared_conflict(self) -> Verdict | None:
+        """One that takes no reading of prose."""
+        for claim in self.board.claims_within(self.task.scope):
+            return self.claim_verdict(claim)
+        for first, second in self.board.contradictions(self.referred_to):
+            producers = [each.get("producer") for each in (first, second)]
+            others = [producer for producer in producers if producer and producer != self.task.id]
+            return Verdict(
+                decision="CONFLICT",
+                reason=f"Two contracts for {first['name']} contradict each other: "
+                + " and ".join(
+                    f"`{c.get('signature')}` from {c.get('producer') or 'no known phase'}"
+                    for c in (first, second)
+                ),
+                conflict_with=others[-1] if others else first["name"],
+            )
+        return None
+
+    @functools.cached_property
+    def conflict(self) -> Verdict | None:
+        """A conflict that code is sure of, and that no model may overrule."""
+        if self.declared_conflict:
+            return self.declared_conflict
+        sure = [mention for mention in self.files if self._blocks(mention)]
+        return self.claim_verdict(max(sure, key=lambda mention: mention.score).subject) if sure else None
+
+    @functools.cached_property
+    def missing(self) -> list[str]:
+        declared = [name for name in self.task.consumes if name.strip() and not self.board.publishes(name)]
+        listed = set(map(short_name, declared))
+        read = [
+            each.subject
+            for each in self.names
+            if self._blocks(each) and short_name(each.subject) not in listed
+        ]
+        return list(dict.fromkeys([*declared, *read]))
+
+    @functools.cached_property
+    def doubts(self) -> list[Mention]:
+        """What could still change the decision, likeliest first."""
+        if self.conflict:
+            return []
+        open_questions = [*self.files, *([] if self.missing else self.names)]
+        doubts = [each for each in open_questions if self._blocks(each) is None]
+        return sorted(doubts, key=lambda each: -each.score)[:MOST_DOUBTS]
+
+    def verdict(self, confirmed: Iterable[Mention] = ()) -> Verdict:
+        """The decision, once the doubts in `confirmed` have turned out to be blockers."""
+        blockers = list(confirmed)
+        if self.conflict:
+            return self.conflict
+        if claims := [each.subject for each in blockers if each.is_file]:
+            return self.claim_verdict(claims[0])
+        if missing := list(dict.fromkeys([*self.missing, *(each.subject for each in blockers)])):
+            return Verdict(
+                decision="NEED_INFO", reason=f"Not on the board: {', '.join(missing)}.", missing_info=missing
+            )
+        return Verdict(decision="PROCEED", reason="No structural blocker was found.")
+
+    def claim_verdict(self, claim: str) -> Verdict:
+        holder = self.board.claims[claim]
+        return Verdict(
+            decision="CONFLICT",
+            reason=f"The task changes {claim}, which {holder or 'another phase'} has claimed.",
+            conflict_with=holder or claim,
+            conflict_file=claim,
+        )
+
+
+@dataclass
+class ReadinessCase(Case):
+    findings: Findings
+
+
+def is_blocker(verdict: Mapping[str, Any], mention: Mention) -> bool | None:
+    """What a labelled verdict says about one mention, or None if it does not say."""
+    decision = verdict["decision"]
+    if decision == "PROCEED" or (mention.is_file and decision == "NEED_INFO"):
+        return False
+    if mention.is_file:
+        return True if verdict.get("conflict_file") == mention.subject else None
+    if decision == "CONFLICT" or not verdict.get("missing_info"):
+        return None
+    return short_name(mention.subject) in map(short_name, verdict["missing_info"])

@@ -1,0 +1,27 @@
+"""One call's inputs, once they are known to be sound."""
+
+from __future__ import annotations
+
+import enum
+from dataclasses import dataclass, field
+from typing import Any, Final
+
+Row = dict[str, Any]
+
+
+class NoAnswer(enum.Enum):
+    """Distinct from None, which is a real answer: "none of these"."""
+
+    NO_ANSWER = "no answer"
+
+
+NO_ANSWER: Final = NoAnswer.NO_ANSWER
+
+
+@dataclass
+class Case:
+    inputs: dict[str, Any]
+    text: str
+    """What similar examples are looked up by, and what the learned stage reads."""
+    ranking: list[str] = field(default_factory=list, kw_only=True)
+    """The learned stage's likeliest types."""

@@ -1,0 +1,1 @@
+"""What is kept on disk: program folders, their formats and migrations, and the log."""

@@ -1,0 +1,1 @@
+"""Scoring a decision on labelled rows, and the report."""

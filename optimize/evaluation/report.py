@@ -1,0 +1,105 @@
+"""What an evaluation found."""
+
+from __future__ import annotations
+
+import csv
+import io
+import json
+import os
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+from adjudge.optimize.evaluation import figures, metrics, page, tables
+from adjudge.optimize.evaluation.metrics import Judgement
+from adjudge.runtime.errors import InputError
+from adjudge.runtime.files import replacing
+from adjudge.runtime.text import plain
+
+_MOST_TERMINAL_ROWS = 8
+_OPENINGS = {".csv": '\ufeff"place","input"'.encode(), ".json": b'{"rows": ', ".html": b"<!doctype html>"}
+
+
+def check_report_path(path: Path) -> None:
+    if path.suffix.lower() not in (".html", ".json", ".csv"):
+        raise InputError(f"a report is saved as .html, .json or .csv, not as {path.name}")
+    if not os.access(path.parent, os.W_OK) or path.is_dir():
+        raise InputError(f"cannot write {path}: {path.parent} is not a writable folder")
+    if path.exists() and path.suffix.lower() in _OPENINGS:
+        with path.open("rb") as existing:
+            opening = existing.read(40)
+        if opening and not opening.startswith(_OPENINGS[path.suffix.lower()]):
+            raise InputError(f"{path} exists and is not a report, so it is left alone. Name a new file.")
+
+
+class Report:
+    """Print it, show it in a notebook, `save` it, or take `to_dict()`."""
+
+    def __init__(
+        self, judgements: list[Judgement], others: dict[str, list[Judgement]], notes: Sequence[str] = ()
+    ) -> None:
+        self._judgements, self._others, self._notes = judgements, others, list(notes)
+
+    @property
+    def accuracy(self) -> float:
+        return metrics.accuracy(self._judgements)
+
+    @property
+    def field_f1(self) -> float | None:
+        return metrics.field_f1(self._judgements)
+
+    def to_dict(self) -> dict[str, Any]:
+        return {
+            **figures.summary(self._judgements),
+            "warnings": self._notes,
+            "compared": {
+                name: {**figures.summary(other), **metrics.paired_test(self._judgements, other)}
+                for name, other in self._others.items()
+            },
+            "wrong": [
+                {
+                    "place": each.place,
+                    "inputs": plain(each.inputs),
+                    "expected": each.expected,
+                    "expected_class": each.expected_label,
+                    **each.result.to_dict(),
+                }
+                for each in self._judgements
+                if not each.right
+            ],
+        }
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """As `.html` a self-contained page, as `.json` the whole report, and as `.csv` the wrong rows."""
+        check_report_path(path := Path(path))
+        write = {".html": page.document, ".json": json.dumps, ".csv": _spreadsheet}[path.suffix.lower()]
+        with replacing(path) as scratch:
+            scratch.write_bytes(write(self.to_dict()).encode())  # type: ignore[operator]
+
+    def _repr_html_(self) -> str:
+        return page.fragment(self.to_dict())
+
+    def __repr__(self) -> str:
+        data = self.to_dict()
+        whole = [
+            make(data)
+            for make in (tables.programs, tables.stages, tables.running, tables.calibration, tables.coverage)
+        ]
+        worst = [make(data)[: _MOST_TERMINAL_ROWS + 1] for make in (tables.classes, tables.fields)]
+        return "\n\n".join(_aligned(rows) for rows in (*whole, *worst) if rows[1:])
+
+
+def _aligned(rows: tables.Table) -> str:
+    # Labels are users' text, and must not steer the terminal.
+    rows = [["".join(c if c.isprintable() else " " for c in cell) for cell in row] for row in rows]
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    return "\n".join("  ".join(map(str.ljust, row, widths)).rstrip() for row in rows)
+
+
+def _spreadsheet(data: dict[str, Any]) -> str:
+    """A cell that would run as a formula gets an apostrophe. The BOM tells Excel that it is UTF-8."""
+    rows = [
+        ["'" * cell.lstrip().startswith(tuple("=+-@")) + cell for cell in row] for row in tables.wrong(data)
+    ]
+    csv.writer(text := io.StringIO(), quoting=csv.QUOTE_ALL).writerows(rows)
+    return "\ufeff" + text.getvalue()

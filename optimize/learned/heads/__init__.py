@@ -1,0 +1,1 @@
+"""Trains the heads on a sentence encoder."""

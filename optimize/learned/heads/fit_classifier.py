@@ -1,0 +1,100 @@
+"""Fit a feature space, and classifiers over it. Time and memory grow linearly with the rows."""
+
+from __future__ import annotations
+
+import warnings
+from collections import Counter
+from collections.abc import Sequence
+from itertools import zip_longest
+from typing import Any
+
+import numpy as np
+import scipy.linalg
+import scipy.sparse
+from sklearn.svm import LinearSVC
+
+from adjudge.modules.learned.heads.features import (
+    KERNEL_SHARPNESS,
+    Classifier,
+    FeatureSpace,
+    letter_grams,
+    word_grams,
+)
+from adjudge.runtime.encoder.encoder import Vectors
+
+_MOST_LANDMARKS = 2000
+_MOST_TERMS = 60_000
+_RIDGE = 0.05
+_SVM_SHARE = 0.25
+_FEW_ROWS = 20
+_HINGE_STEPS = 12
+_ROWS_AT_ONCE = 4000
+
+
+def fit_space(texts: Sequence[str], vectors: Vectors, groups: Sequence[Any], seed: int) -> FeatureSpace:
+    counts: Counter[str] = Counter()
+    for text in texts:
+        found, grams = word_grams(text)
+        counts.update(dict.fromkeys([*grams, *(gram for word in found for gram in letter_grams(word))], 1))
+    common = counts.most_common(_MOST_TERMS) or [("=", 1)]
+    rarity = 1 + np.log((1 + len(texts)) / (1 + np.array([count for _, count in common], np.float32)))
+    # Groups take turns, so that a rare type has landmarks too.
+    members: dict[Any, list[int]] = {}
+    for row in np.random.default_rng(seed).permutation(len(texts)):
+        members.setdefault(groups[row], []).append(row)
+    chosen = [row for turn in zip_longest(*members.values()) for row in turn if row is not None]
+    centre = vectors.mean(0)
+    landmarks = vectors[chosen[:_MOST_LANDMARKS]] - centre
+    landmarks /= np.linalg.norm(landmarks, axis=1, keepdims=True) + 1e-9
+    return FeatureSpace(centre, landmarks, [term for term, _ in common], rarity.astype(np.float32))
+
+
+class Design:
+    """Some rows in a feature space, ready for any number of classifiers."""
+
+    def __init__(self, space: FeatureSpace, texts: Sequence[str], vectors: Vectors) -> None:
+        terms, weights = zip(*map(space.terms, texts), strict=True)
+        starts = np.cumsum([0, *map(len, terms)])
+        shape = (len(texts), len(space.vocabulary))
+        self._terms = scipy.sparse.csr_matrix((np.concatenate(weights), np.concatenate(terms), starts), shape)
+        gram = _RIDGE * np.exp(KERNEL_SHARPNESS * (space.landmarks @ space.landmarks.T - 1), dtype=np.float64)
+        self._likeness = np.empty((len(texts), len(space.landmarks)), np.float32)
+        for start in range(0, len(texts), _ROWS_AT_ONCE):
+            rows = slice(start, start + _ROWS_AT_ONCE)
+            self._likeness[rows] = space.likeness(vectors[rows])
+            exact = self._likeness[rows].astype(np.float64)
+            gram += exact.T @ exact
+        gram[np.diag_indices_from(gram)] += 1e-5  # Copies of one text make it singular.
+        self._factor = scipy.linalg.cho_factor(gram)
+
+    def _solve(self, targets: Any) -> Any:
+        return scipy.linalg.cho_solve(self._factor, self._likeness.T @ targets, check_finite=False)
+
+    def fit(self, labels: list[Any], answers: Sequence[int], *, hinge: bool = False) -> Classifier:
+        """`answers` are positions in `labels`, each of which occurs.
+
+        With `hinge`, scores beyond their target cost nothing. That suits clean labels, and not noisy ones.
+        """
+        is_answer = np.arange(len(labels)) == np.array(answers)[:, None]
+        weights, earlier = self._solve(is_answer.astype(np.float32)), None
+        for step in range(_HINGE_STEPS * hinge):
+            scores = self._likeness @ weights.astype(np.float32)
+            ahead = scores if earlier is None else scores + step / (step + 3) * (scores - earlier)
+            weights, earlier = (
+                self._solve(np.where(is_answer, np.maximum(ahead, 1), np.minimum(ahead, 0))),
+                scores,
+            )
+        by_landmark = weights.T
+        by_term, bias = np.zeros((self._terms.shape[1], len(labels))), np.zeros(len(labels))
+        if len(labels) > 1:
+            with warnings.catch_warnings(action="ignore"):  # Of many classes, or of stopping early.
+                svm = LinearSVC(dual=True, tol=0.05, max_iter=60, random_state=0).fit(self._terms, answers)
+            sides = np.array([-1, 1]) if len(labels) == 2 else 1  # Two classes share one hyperplane.
+            # With many labels and few rows of each, most words that matter have not been seen.
+            share = _SVM_SHARE / 2 if len(labels) > _FEW_ROWS > len(answers) / len(labels) else _SVM_SHARE
+            by_term, bias = share * svm.coef_.T * sides, share * svm.intercept_ * sides
+        # Half precision is plenty for these, and halves the saved program.
+        by_term = np.ascontiguousarray(by_term.astype(np.float16), np.float32)
+        return Classifier(
+            labels, np.ascontiguousarray(by_landmark, np.float32), by_term, bias.astype(np.float32)
+        )

@@ -1,0 +1,124 @@
+"""Fit the CRF that finds copied fields, by L-BFGS on its likelihood."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+import scipy.optimize
+import scipy.sparse
+
+from adjudge.modules.learned.heads.tagger import (
+    IMPOSSIBLE,
+    LONGEST_KNOWN_VALUE,
+    Span,
+    Tagger,
+    Words,
+    allowed_moves,
+    with_neighbours,
+    word_features,
+)
+
+_ITERATIONS = 50
+_PENALTY = 0.1
+_VECTOR_SCALE = 4.0  # Unit vectors would otherwise count for little beside the sparse features.
+
+
+def fit_tagger(texts: Sequence[Words], spans: Sequence[list[Span]], repeats: list[bool]) -> Tagger:
+    rows = sorted(
+        (row for row in zip(texts, spans, strict=True) if row[0].spans), key=lambda row: -len(row[0].spans)
+    )
+    values = [Counter((words.key(start, end), field) for field, start, end in found) for words, found in rows]
+    known: dict[str, Counter[int]] = {}
+    for own in values:
+        for (key, field), count in own.items():
+            if key.count(" ") < LONGEST_KNOWN_VALUE:
+                known.setdefault(key, Counter())[field] += count
+    features = []
+    for (words, _), own in zip(rows, values, strict=True):
+        # A row's own values are not known to it, or "known" would look infallible.
+        features += word_features(
+            words,
+            lambda key, own=own: [f for f, n in known.get(key, {}).items() if n > own[key, f]],  # type: ignore[misc]
+        )
+    counts = Counter(name for names in features for name in names)
+    least = 2 if len(rows) > 500 else 1
+    index = {name: position for position, name in enumerate(name for name, n in counts.items() if n >= least)}
+    columns = [[index[name] for name in names if name in index] for names in features]
+    starts = np.cumsum([0, *map(len, columns)])
+    ones = np.ones(starts[-1], np.float32)
+    sparse = scipy.sparse.csr_matrix(
+        (ones, [c for row in columns for c in row], starts), (len(columns), len(index))
+    )
+    dense = np.vstack([with_neighbours(words.vectors) for words, _ in rows]) * np.float32(_VECTOR_SCALE)
+    loss = _Loss(sparse, dense, [_tags(len(words.spans), found) for words, found in rows], len(repeats))
+    options = {"maxiter": _ITERATIONS, "maxcor": 5}
+    found = scipy.optimize.minimize(loss, np.zeros(loss.size), jac=True, method="L-BFGS-B", options=options)
+    by_feature, by_vector, moves = loss.unpack(found.x)
+    known_values = {key: sorted(fields) for key, fields in known.items()}
+    return Tagger(
+        repeats, known_values, list(index), by_feature, by_vector.T.copy() * np.float32(_VECTOR_SCALE), moves
+    )
+
+
+def _tags(length: int, spans: list[Span]) -> list[int]:
+    tags = [0] * length
+    for field, start, end in spans:
+        tags[start:end] = [2 * field + 1] + [2 * field + 2] * (end - start - 1)
+    return tags
+
+
+class _Loss:
+    """Forward-backward over all rows at once. Rows come longest first, so step t takes a prefix of them."""
+
+    def __init__(self, sparse: Any, dense: Any, tags: list[list[int]], fields: int) -> None:
+        self._sparse, self._sparse_transposed, self._dense = sparse, sparse.T.tocsr(), dense
+        self._allowed, self._tags = allowed_moves(fields), 2 * fields + 1
+        lengths = np.array([len(row) for row in tags])
+        firsts = np.cumsum([0, *lengths[:-1]])
+        self._steps = [firsts[lengths > step] + step for step in range(lengths[0])]
+        self._gold = np.concatenate(tags)
+        self._gold_moves = np.zeros(self._allowed.shape)
+        np.add.at(
+            self._gold_moves, (np.concatenate([[self._tags, *row[:-1]] for row in tags]), self._gold), 1
+        )
+        self.size = (sparse.shape[1] + dense.shape[1] + self._tags + 1) * self._tags
+
+    def unpack(self, weights: Any) -> tuple[Any, Any, Any]:
+        matrix = weights.reshape(-1, self._tags).astype(np.float32)
+        by_feature, by_vector, moves = np.split(
+            matrix, np.cumsum([self._sparse.shape[1], self._dense.shape[1]])
+        )
+        return by_feature, by_vector, np.where(self._allowed, moves, np.float32(IMPOSSIBLE))
+
+    def __call__(self, weights: Any) -> tuple[float, Any]:
+        by_feature, by_vector, log_moves = self.unpack(weights)
+        emissions = (self._sparse @ by_feature + self._dense @ by_vector).astype(np.float64)
+        emissions -= emissions.max(1, keepdims=True)
+        factors, moves = np.exp(emissions), np.exp(log_moves.astype(np.float64))
+        forward: list[Any] = []
+        scales = []
+        for words in self._steps:
+            reach = forward[-1][: len(words)] @ moves[:-1] if forward else moves[-1]
+            weighted = reach * factors[words]
+            scales.append(weighted.sum(1, keepdims=True) + 1e-300)
+            forward.append(weighted / scales[-1])
+        marginals, expected_moves = np.empty_like(factors), np.zeros_like(moves)
+        following = np.zeros((0, self._tags))
+        for step in reversed(range(len(self._steps))):
+            words, going_on = self._steps[step], len(following)
+            backward = np.ones((len(words), self._tags))
+            backward[:going_on] = following @ moves[:-1].T
+            expected_moves[:-1] += forward[step][:going_on].T @ following * moves[:-1]
+            marginals[words] = forward[step] * backward
+            following = backward * factors[words] / scales[step]
+        expected_moves[-1] = marginals[self._steps[0]].sum(0)
+        every_word = np.arange(len(self._gold))
+        gold_score = emissions[every_word, self._gold].sum() + (self._gold_moves * log_moves).sum()
+        value = sum(np.log(scale).sum() for scale in scales) - gold_score + _PENALTY / 2 * weights @ weights
+        marginals[every_word, self._gold] -= 1
+        misses = marginals.astype(np.float32)
+        parts = [self._sparse_transposed @ misses, self._dense.T @ misses, expected_moves - self._gold_moves]
+        return float(value), np.vstack(parts).ravel() + _PENALTY * weights

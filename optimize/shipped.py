@@ -1,0 +1,41 @@
+"""Rebuild the programs that come with the package, from the example sets beside them.
+
+Run `make programs`, or `python -m adjudge.optimize.shipped NAME ...` for some of them.
+"""
+
+from __future__ import annotations
+
+import json
+import sys
+from typing import Any
+
+from adjudge.modules.catalog import BUILT_IN
+from adjudge.modules.instructions.decision import Instructions
+from adjudge.optimize.compiling import compile
+from adjudge.optimize.dataset import all_rows
+from adjudge.optimize.learned.chat.trainer import fit_static_weights
+from adjudge.runtime.files import shipped_data
+
+_RECIPES: dict[str, dict[str, Any]] = {
+    "readiness": {"optimizer": "labeled", "demos": 4, "budget": 24},
+    "instructions": {"optimizer": "labeled", "demos": 13, "budget": 30, "max_error": 0.03},
+    "finished": {"optimizer": "labeled", "demos": 9, "budget": 20},
+}
+
+
+def rebuild(name: str) -> None:
+    folder, decision = shipped_data(name), BUILT_IN[name](shipped=False)
+    if isinstance(decision, Instructions):
+        weights = fit_static_weights(
+            decision, [row.data for row in all_rows(decision, folder / "train.jsonl")]
+        )
+        tables = ",\n".join(f"{json.dumps(key)}: {json.dumps(table)}" for key, table in weights.items())
+        (folder / "static_weights.json").write_text(f"{{\n{tables}\n}}\n")
+    program = compile(decision, folder, **_RECIPES[name])
+    program.compiled.claims_bound = False
+    program.save(folder / "program")
+
+
+if __name__ == "__main__":
+    for each in sys.argv[1:] or _RECIPES:
+        rebuild(each)
