@@ -31,6 +31,7 @@ if TYPE_CHECKING:
     from adjudge.modules.readiness.decision import Readiness
     from adjudge.modules.readiness.poller import Poller
     from adjudge.modules.readiness.retry import RetryPolicy
+    from adjudge.modules.readiness.source.tree import board
     from adjudge.modules.storage.log import DecisionLog
     from adjudge.optimize.compiling import acompile, compile
     from adjudge.optimize.evaluation.report import Report
@@ -57,6 +58,7 @@ _HOMES = {
     "modules.readiness.decision": ["Readiness"],
     "modules.readiness.poller": ["Poller"],
     "modules.readiness.retry": ["RetryPolicy"],
+    "modules.readiness.source.tree": ["board"],
     "signatures.finished": ["Status"],
     "signatures.readiness": ["Verdict"],
     "waiting.loop": ["wait", "wait_async"],
@@ -102,6 +104,7 @@ __all__ = [
     "acompile",
     "aevaluate",
     "afill",
+    "board",
     "choose_type",
     "compile",
     "evaluate",

@@ -17,9 +17,9 @@ from adjudge.optimize.learned.chat.trainer import fit_static_weights
 from adjudge.runtime.files import shipped_data
 
 _RECIPES: dict[str, dict[str, Any]] = {
-    "readiness": {"optimizer": "labeled", "demos": 4, "budget": 24},
+    "readiness": {"optimizer": "bootstrap", "demos": 4, "budget": 44},
     "instructions": {"optimizer": "labeled", "demos": 13, "budget": 30, "max_error": 0.03},
-    "finished": {"optimizer": "labeled", "demos": 9, "budget": 20},
+    "finished": {"optimizer": "bootstrap", "demos": 4, "budget": 90},
 }
 
 

@@ -7,13 +7,17 @@ from pydantic import BaseModel, ConfigDict
 
 
 class Status(BaseModel):
-    """What a check yields. With neither flag set, the answer is "not yet"."""
+    """What a check yields. With no flag set, the answer is "not yet". `failed` also sets `canceled`."""
 
     model_config = ConfigDict(extra="forbid")
 
     success: bool = False
     canceled: bool = False
+    failed: bool = False
     message: str = ""
+
+    def model_post_init(self, context: object) -> None:
+        self.canceled = self.canceled or self.failed
 
 
 class JudgeFinished(dspy.Signature):
@@ -24,3 +28,14 @@ the observation does not show."""
     question: str = dspy.InputField()
     observation: str = dspy.InputField()
     status: Literal["done", "failed", "waiting"] = dspy.OutputField()
+
+
+class JudgeWait(dspy.Signature):
+    """Someone is waiting for what the question names. From the observation alone, say how that very thing \
+stands: "done" if it has happened, "failed" if it has failed for good, "canceled" if someone called it off, \
+and "waiting" if it is still under way, may recover, or the observation does not show. If the check itself \
+hit an error, or something will be retried, that is "waiting"."""
+
+    question: str = dspy.InputField()
+    observation: str = dspy.InputField()
+    status: Literal["done", "failed", "canceled", "waiting"] = dspy.OutputField()

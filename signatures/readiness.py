@@ -58,3 +58,17 @@ phase has claimed. Doubt about a detail never blocks. Answer each question true 
     task: str = dspy.InputField()
     questions: str = dspy.InputField()
     answers: dict[str, Any] = dspy.OutputField()
+
+
+class JudgeReadiness(dspy.Signature):
+    """A coding task is about to start. Decide whether something structural blocks it. CONFLICT: it must \
+change a file that another phase has claimed; a file that it only reads or mentions is no conflict. \
+Otherwise NEED_INFO: it uses a type, interface or function of this project, in its prose or in its code, \
+that is not on the board and that it does not define itself. Names from a language or a library, and names \
+in asides, are not needed. Otherwise PROCEED. Doubt about a detail never blocks."""
+
+    board: str = dspy.InputField()
+    task: str = dspy.InputField()
+    decision: Literal["PROCEED", "NEED_INFO", "CONFLICT"] = dspy.OutputField()
+    missing_info: list[str] = dspy.OutputField(desc="for NEED_INFO, each missing name as the task spells it")
+    conflict_file: str | None = dspy.OutputField(desc="for CONFLICT, the claimed file")

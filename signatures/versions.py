@@ -8,14 +8,14 @@ import dspy
 
 from adjudge.signatures.choose import ChooseType
 from adjudge.signatures.fill import FillFields
-from adjudge.signatures.finished import JudgeFinished
+from adjudge.signatures.finished import JudgeFinished, JudgeWait
 from adjudge.signatures.instructions import ExtractInstructions
-from adjudge.signatures.readiness import AssessReadiness
+from adjudge.signatures.readiness import AssessReadiness, JudgeReadiness
 
 VERSIONS: dict[str, list[type[dspy.Signature]]] = {
     "choose_type": [ChooseType],
     "fill_fields": [FillFields],
-    "assess_readiness": [AssessReadiness],
+    "assess_readiness": [AssessReadiness, JudgeReadiness],
     "extract_instructions": [ExtractInstructions],
-    "judge_finished": [JudgeFinished],
+    "judge_finished": [JudgeFinished, JudgeWait],
 }

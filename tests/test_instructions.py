@@ -280,7 +280,7 @@ def test_the_shipped_program_answers_alone_and_claims_no_bound():
     lm = ScriptedLM(
         {"actionable": True, "operations": ['create card "Tour"', 'create card "Meet"'], "reply": ""}
     )
-    result = Instructions(lm=lm)(message="move the release notes to done", board=BOARD)
+    result = Instructions(lm=lm, escalate="unsure")(message="move the release notes to done", board=BOARD)
     assert (result.source, result.certified, lm.calls) == ("learned", False, 0)
     result = Instructions(lm=lm)(
         message="can you create onboarding tasks for non-technical people?", board=BOARD

@@ -6,6 +6,7 @@ import threading
 import time
 from pathlib import Path
 
+import dspy
 import numpy as np
 import pytest
 from conftest import SMALL_MODEL
@@ -17,6 +18,7 @@ from tickets import TYPES, write_rows
 import adjudge
 from adjudge.runtime.local import weights
 from adjudge.runtime.local.decoding import is_looping, weigh_texts
+from adjudge.runtime.local.engine import LocalEngine
 from adjudge.runtime.models import resolve_lm
 
 
@@ -87,8 +89,17 @@ def test_users_text_cannot_write_control_tokens(lm):
 
 
 def test_a_context_that_is_too_long_is_a_clear_error(lm):
-    result = adjudge.Choose(TYPES, lm=lm)(context="word " * 5000)
+    result = adjudge.Choose(TYPES, lm=lm)(context="word " * 9000)
     assert result.source is None and "the prompt is too long" in result.error and result.lm_calls == 1
+
+
+def test_the_window_grows_with_the_input_and_keeps_what_was_read():
+    small = LocalEngine(SMALL_MODEL.removeprefix("local:"))
+    model = dspy.BaseLM(SMALL_MODEL, engine=small, cache=False)
+    ask(model, "Say hello.", max_tokens=2)
+    assert small.load()._llama.window == 1024
+    long = ask(model, "It rains. " * 400 + "What is the capital of France?", max_tokens=16)
+    assert small.load()._llama.window == 2048 and "Paris" in long.text
 
 
 def test_the_engine_stops_working_at_the_deadline(lm):

@@ -35,6 +35,7 @@ def test_a_result_has_the_documented_fields(call):
         **dict.fromkeys(("input_tokens", "output_tokens", "cost")),
         "seconds": 0,
         "error": None,
+        "left_out": [],
     }
 
 

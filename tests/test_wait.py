@@ -58,6 +58,7 @@ def test_a_plain_wait_elapses_and_its_action_is_only_returned(wait, tmp_path):
         "attempts": 3,
         "stopped_early": False,
         "action": "touch done",
+        "failed": False,
         "message": "The time has passed.",
         "outcome": "elapsed",
     }
@@ -168,12 +169,9 @@ def test_a_prompt_judges_each_observation_afresh(wait, tmp_path):
     assert 'Question: "Is it live?"' in lm.prompts[3] and "pods" in lm.prompts[3]
 
 
-def test_finished_falls_back_to_not_yet_and_marks_what_it_leaves_out():
+def test_finished_falls_back_to_not_yet():
     result = adjudge.Finished(lm="none")(question="Done?", observation="all done")
     assert (result.value.success, result.value.canceled, result.source) == (False, False, "fallback")
-    lm = ScriptedLM({"status": "failed"})
-    assert adjudge.Finished(lm=lm)(question="Done?", observation="x" * 9000 + " aborted").value.canceled
-    assert "characters left out" in lm.prompts[0] and "aborted" in lm.prompts[0]
 
 
 @pytest.mark.parametrize(

@@ -11,6 +11,7 @@ import warnings
 from collections.abc import Sequence
 
 from adjudge.cli import (
+    board_command,
     compile_command,
     eval_command,
     label_command,
@@ -29,6 +30,7 @@ _COMMANDS = (
     serve_command,
     review_command,
     label_command,
+    board_command,
 )
 
 

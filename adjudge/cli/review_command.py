@@ -26,7 +26,7 @@ def add_to(commands: Any) -> None:
     )
     parser.add_argument("--seed", type=int, default=0)
     add_code_options(parser)
-    parser.set_defaults(handler=run, lm="none", api_base=None, deadline=None)
+    parser.set_defaults(handler=run, lm="none", api_base=None, deadline=None, escalate=None)
 
 
 def run(options: argparse.Namespace) -> int:

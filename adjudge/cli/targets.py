@@ -30,6 +30,11 @@ def add_model_options(parser: argparse.ArgumentParser) -> None:
         "--lm",
         help="local (the default), local:REPO_OR_GGUF, a DSPy model such as openai/gpt-5-mini, or none",
     )
+    parser.add_argument(
+        "--escalate",
+        choices=["unsure", "uncertified"],
+        help="which guesses go on to the model (default: unsure on the built-in local one, else uncertified)",
+    )
     parser.add_argument("--api-base", metavar="URL", help="where the model is served")
     parser.add_argument(
         "--deadline",
@@ -93,7 +98,7 @@ def log_of(options: argparse.Namespace, name: str | None = None) -> DecisionLog 
 
 
 def model_options(options: argparse.Namespace) -> dict[str, Any]:
-    return {"lm": options.lm, "api_base": options.api_base, "deadline": options.deadline}
+    return {name: getattr(options, name) for name in ("lm", "api_base", "deadline", "escalate")}
 
 
 def import_object(path: str) -> Any:

@@ -9,6 +9,7 @@ from typing import Any
 import dspy
 
 from adjudge.runtime.errors import InputError
+from adjudge.runtime.local.engine import DEFAULT_MODEL, shared_engine
 
 NO_MODEL = "none"
 _COMPATIBLE = "adjudge-compatible"
@@ -71,14 +72,17 @@ def _fetch_no_price_lists() -> None:
 
 @functools.cache
 def _local_lm(name: str) -> dspy.BaseLM:
-    from adjudge.runtime.local.engine import DEFAULT_MODEL, shared_engine
-
     name = name or DEFAULT_MODEL
     return dspy.BaseLM(f"local:{name}", engine=shared_engine(name), cache=False, num_retries=0)
 
 
 def is_local(lm: dspy.BaseLM) -> bool:
     return bool(lm.model.startswith("local:"))
+
+
+def is_built_in(lm: dspy.BaseLM) -> bool:
+    """The one model that the shipped programs were measured against."""
+    return bool(lm.model == f"local:{DEFAULT_MODEL}")
 
 
 def default_deadline(lm: dspy.BaseLM) -> float:

@@ -82,6 +82,7 @@ class Answer(BaseModel, Generic[Value]):
     cost: float | None
     seconds: float
     error: str | None
+    left_out: list[str]
 
 
 class Judged(BaseModel):

@@ -3,23 +3,31 @@
 from __future__ import annotations
 
 import asyncio
+import contextlib
 import inspect
 import json
 from collections.abc import Callable, Mapping
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
+from adjudge.modules.core.decision import Decision
+from adjudge.modules.core.hooks import lm_of
 from adjudge.modules.core.replies import find_object
+from adjudge.modules.finished.observation import observation_of
 from adjudge.modules.schema.validation import Rejected
 from adjudge.runtime.deadline import Deadline
+from adjudge.runtime.models import default_deadline
 from adjudge.runtime.process import Process
 from adjudge.runtime.steps import Step, Steps, in_thread
 from adjudge.runtime.text import one_line, shorten
 from adjudge.signatures.finished import Status
 
-if TYPE_CHECKING:
-    from adjudge.modules.core.decision import Decision
-
 Check = Callable[[], Any] | str
+_LEAST_JUDGING_SECONDS = 30
+_DID_NOT_RUN = (126, 127)  # The shell's own statuses.
+_UNREAD = (
+    "the output cannot be judged without a model, and lm is none. "
+    "Name one with --lm, or print a tool's own state"
+)
 
 
 class CheckFailed(Exception):
@@ -36,12 +44,14 @@ def read_status(given: Any) -> Status:
         if isinstance(given, Mapping)
         else {}
     )
-    if not fields.keys() & {"success", "canceled", "cancelled"}:
+    has_failed = str(fields.get("failed")).strip().lower() == "true"  # A number there is a count of tests.
+    if not has_failed and not fields.keys() & {"success", "canceled", "cancelled"}:
         raise CheckFailed('the check gave no {"success": ...} object; to judge other output, add a prompt')
     message = fields.get("message") or ""
     return Status(
         success=_flag(fields, "success"),
         canceled=_flag(fields, "canceled") or _flag(fields, "cancelled"),
+        failed=has_failed,
         message=shorten(message if isinstance(message, str) else json.dumps(message, default=str), 2000),
     )
 
@@ -73,7 +83,7 @@ class Checker:
         self._check, self._timeout, self._question, self._judge = check, timeout, question, judge
         self._process: Process | None = None
 
-    def status(self, judging_seconds: float) -> Steps[tuple[Status, str | None]]:
+    def status(self, seconds_left: float) -> Steps[tuple[Status, str | None]]:
         """The status, and what went wrong if anything did."""
         deadline = Deadline(self._timeout)
         try:
@@ -81,10 +91,14 @@ class Checker:
             if self._judge is None:
                 return read_status(observed), None
             judge, inputs = self._judge, {"question": self._question, "observation": observed or ""}
+            lm = lm_of(judge) if isinstance(judge, Decision) else None
             # The judge's own deadline leaves out loading its model, but the wait's does not.
-            deadline = Deadline(judging_seconds)
+            deadline = Deadline(
+                max(seconds_left, _LEAST_JUDGING_SECONDS if lm is None else default_deadline(lm))
+            )
             result = yield Step(lambda: judge(**inputs), lambda: judge.acall(**inputs), deadline)
-            return result.value or Status(), result.error
+            is_unread = result.source in ("fallback", None)
+            return result.value or Status(), result.error or (_UNREAD if is_unread else None)
         except CheckFailed as failure:
             return Status(), str(failure)
         except Exception as error:
@@ -118,10 +132,13 @@ class Checker:
 
     def _output(self, process: Process, deadline: Deadline) -> str:
         ended = process.finish(deadline)
-        if ended.code:
-            detail = one_line(ended.errors or ended.output)[-300:]
-            raise CheckFailed(f"the check exited with status {ended.code}{detail and ': ' + detail}")
-        return ended.output if self._judge is None else "\n".join(filter(None, [ended.errors, ended.output]))
+        if self._judge is not None and ended.code not in _DID_NOT_RUN:
+            return observation_of(ended.output, ended.errors, ended.code)
+        with contextlib.suppress(CheckFailed):
+            if not ended.code or read_status(ended.output).failed:
+                return ended.output
+        detail = one_line(ended.errors or ended.output)[-300:]
+        raise CheckFailed(f"the check exited with status {ended.code}{detail and ': ' + detail}")
 
 
 async def awaited(given: Any) -> Any:

@@ -23,7 +23,6 @@ if TYPE_CHECKING:
 
 INTERRUPTED = "Interrupted."
 _CHECK_SECONDS = 30
-_LEAST_JUDGING_SECONDS = 30
 
 
 class Clock(Protocol):
@@ -119,13 +118,12 @@ class _Loop:
             yield self._sleep(max(0.0, due - self._elapsed))
             self._attempts += 1
             if self._checker:
-                status, error = yield from self._checker.status(
-                    max(total - self._elapsed, _LEAST_JUDGING_SECONDS)
-                )
+                status, error = yield from self._checker.status(total - self._elapsed)
             yield from self._beat(status, error)
             if status.canceled or status.success:
                 outcome = "canceled" if status.canceled else "succeeded"
-                return self.envelope(outcome, status.message or f"The check says: {outcome}.", due < total)
+                message = status.message or f"The check says: {'failed' if status.failed else outcome}."
+                return self.envelope(outcome, message, due < total, status.failed)
         if not self._checker:
             return self.envelope("elapsed", "The time has passed.", False)
         last = f" Last check: {error or status.message}" if error or status.message else ""
@@ -155,7 +153,9 @@ class _Loop:
         except Exception:  # Hours of waiting are not thrown away for a broken listener.
             logging.getLogger("adjudge").exception("the heartbeat callback failed")
 
-    def envelope(self, outcome: str, message: str, stopped_early: bool = True) -> dict[str, Any]:
+    def envelope(
+        self, outcome: str, message: str, stopped_early: bool = True, failed: bool = False
+    ) -> dict[str, Any]:
         data = {
             "mode": "poll",
             "interval_seconds": self._plan.interval,
@@ -165,5 +165,6 @@ class _Loop:
             "action": self._options.get("action"),
             "message": message,
             "outcome": outcome,
+            "failed": failed,
         }
         return {"success": True, "data": data, "error": None}

@@ -15,7 +15,7 @@ from adjudge.modules.core.replies import find_object, without_thinking
 from adjudge.modules.schema.outline import outline_value
 from adjudge.modules.schema.validation import Rejected
 from adjudge.runtime.providers.formats import response_format
-from adjudge.runtime.providers.routes import dialect_of
+from adjudge.runtime.providers.routes import dialect_of, probabilities_in
 from adjudge.runtime.providers.systemone import closed_request
 from adjudge.runtime.text import plain, quoted, shorten
 
@@ -148,6 +148,8 @@ class LeanAdapter(dspy.Adapter):
             raise Rejected("not_refused", "the model refused to answer")
         if response.finish_reason != "stop":
             raise Rejected("complete", "the reply was cut off, so keep it shorter")
+        if self.question.from_chances and (chances := probabilities_in(response)):
+            self.reply = quoted(self.question.from_chances(chances))
         return [self.parse(signature, self.reply)]
 
     def parse(self, signature: type[dspy.Signature], completion: str) -> dict[str, Any]:

@@ -6,7 +6,7 @@ import os
 from collections.abc import Iterable, Mapping, Sequence
 from functools import partial
 from pathlib import Path
-from typing import Any, TypeVar, cast
+from typing import Any, TypeVar, cast, get_args
 
 import dspy
 
@@ -14,7 +14,7 @@ from adjudge.modules.core import path
 from adjudge.modules.core.batches import already_decided, in_batches
 from adjudge.modules.core.checks import Callables, Check, Rule
 from adjudge.modules.core.compiled import Compiled
-from adjudge.modules.core.hooks import Hooks, stages_of
+from adjudge.modules.core.hooks import Escalate, Hooks, stages_of
 from adjudge.modules.core.restoring import restore
 from adjudge.modules.core.result import Result
 from adjudge.modules.core.saving import described
@@ -51,6 +51,7 @@ class Decision(dspy.Module, Hooks[T]):
         deadline: float | None = None,
         max_calls: int | None = None,
         log: DecisionLog | str | os.PathLike[str] | None = None,
+        escalate: Escalate | None = None,
     ) -> None:
         super().__init__()
         self.log: DecisionLog | None = None
@@ -60,9 +61,11 @@ class Decision(dspy.Module, Hooks[T]):
         self.declared = {}
         self.predict = self.declare("predict", signature)
         self.model = ModelSetting()
-        self.deadline = None
+        self.deadline = self.escalate = None
         self.max_calls = self.calls_per_answer + 2
-        self.configure(lm=lm, api_base=api_base, deadline=deadline, max_calls=max_calls, log=log)
+        self.configure(
+            lm=lm, api_base=api_base, deadline=deadline, max_calls=max_calls, log=log, escalate=escalate
+        )
 
     def declare(self, attribute: str, signature: type[dspy.Signature] | str | dspy.Module) -> dspy.Predict:
         """Make a predictor, and remember its Signature as written, before optimizers rewrite it."""
@@ -78,6 +81,7 @@ class Decision(dspy.Module, Hooks[T]):
         deadline: float | None = None,
         max_calls: int | None = None,
         log: DecisionLog | str | os.PathLike[str] | None = None,
+        escalate: Escalate | None = None,
     ) -> None:
         """Change how the model is reached, or the log. What is not given stays as it is."""
         limits = getattr(lm, "limits", {}) if hasattr(lm, "model_setting") else {}
@@ -93,6 +97,10 @@ class Decision(dspy.Module, Hooks[T]):
             if not isinstance(max_calls, int) or max_calls < 1:
                 raise InputError(f"max_calls must be a whole number above 0, not {max_calls!r}")
             self.max_calls = max_calls
+        if escalate is not None:
+            if escalate not in get_args(Escalate):
+                raise InputError(f'escalate must be "unsure" or "uncertified", not {escalate!r}')
+            self.escalate = escalate
         if lm is not None or api_base is not None:
             self.model = ModelSetting(lm, api_base)
 

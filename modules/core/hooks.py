@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import Any, ClassVar, TypeVar
+from typing import Any, ClassVar, Literal, TypeVar
 
 import dspy
 
@@ -18,6 +18,7 @@ from adjudge.modules.schema.case import NO_ANSWER, NoAnswer, Row
 from adjudge.runtime.models import ModelSetting
 
 T = TypeVar("T")
+Escalate = Literal["unsure", "uncertified"]
 
 
 class Hooks(Values[T]):
@@ -28,12 +29,15 @@ class Hooks(Values[T]):
     other_stages: ClassVar[tuple[type[Stage], ...]] = ()
     """Further stages that its saved programs may hold, such as earlier versions."""
     calls_per_answer: ClassVar[int] = 1
+    fits_the_room: ClassVar[bool] = False
+    """Whether `ask` cuts a long input to `case.room`. Otherwise it is sent whole, or not at all."""
     predict: dspy.Predict
     compiled: Compiled
     callables: Callables
     model: ModelSetting
     deadline: float | None
     max_calls: int
+    escalate: Escalate | None
 
     def rule(self, case: Any) -> T | NoAnswer:
         return NO_ANSWER

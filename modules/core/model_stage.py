@@ -43,9 +43,11 @@ logging.getLogger("dspy.clients.lm").addFilter(lambda record: current_deadline.g
 class GaveUp(Exception):
     """The model stage has no answer. `reason` is None when there is no model to ask."""
 
-    def __init__(self, reason: str | None, *, model_failed: bool = False) -> None:
+    def __init__(self, reason: str | None, *, model_failed: bool = False, overflowed: int = 0) -> None:
         super().__init__(reason)
         self.reason, self.model_failed = reason, model_failed
+        self.overflowed = overflowed
+        """The characters of an input that was too long for the model's window."""
 
 
 class ModelStage:
@@ -124,6 +126,9 @@ class ModelStage:
                 if rejection.name == "complete" and is_local(lm):  # It would only run on again, for minutes.
                     raise GaveUp("the local model's reply ran on, and was cut off") from None
                 feedback.append((adapter.reply, rejection.message))
+            except dspy.ContextWindowExceededError as error:
+                breaker.succeeded()
+                raise GaveUp(_said(error, lm), overflowed=len(quoted(question.inputs))) from None
             except (dspy.LMError, TimeoutError, OSError, ImportError) as error:
                 if with_schema and _is_about_the_schema(error) and self.calls < self._max_calls:
                     with_schema = False
@@ -179,10 +184,7 @@ class ModelStage:
         if not deadline.remaining:
             breaker.failed(reason := f"the deadline of {deadline.seconds:g} s passed", deadline.seconds, None)
             raise GaveUp(reason, model_failed=True)
-        # What follows a blank line is DSPy's advice to callers who do not retry.
-        said = one_line(f"{type(error).__name__}: {error}".partition("\n\n")[0])
-        said += f" (it asks for a pause of {asked:g} s)" if asked else ""
-        reason = shorten(redact(said, lm), 600).replace(lm.model, model_name(lm))
+        reason = _said(error, lm) + (f" (it asks for a pause of {asked:g} s)" if asked else "")
         if isinstance(error, _NEEDS_A_PERSON):
             logger.error(
                 "adjudge cannot use %s, and falls back until this is fixed. %s", model_name(lm), reason
@@ -193,8 +195,7 @@ class ModelStage:
             breaker.succeeded()  # It is up, and turned down this one request.
         if is_blocked := "blocked" in reason.lower():
             self.spent = dict.fromkeys(self.spent)  # Gemini bills what it blocks, and DSPy drops the count.
-        is_this_input = is_blocked or isinstance(error, dspy.ContextWindowExceededError)
-        raise GaveUp(reason, model_failed=not is_this_input)
+        raise GaveUp(reason, model_failed=not is_blocked)
 
     def _trace_accepted(self) -> None:
         """Optimizers make demos from the trace, so it gets no rejected attempt.
@@ -204,6 +205,12 @@ class ModelStage:
         trace = dspy.settings.trace
         if trace is not None and trace is not contextvars.Context().run(lambda: dspy.settings.trace):
             trace.extend(step for _, steps in self._accepted for step in steps)
+
+
+def _said(error: Exception, lm: dspy.BaseLM) -> str:
+    # What follows a blank line is DSPy's advice to callers who do not retry.
+    said = one_line(f"{type(error).__name__}: {error}".partition("\n\n")[0])
+    return shorten(redact(said, lm), 600).replace(lm.model, model_name(lm))
 
 
 def _is_about_the_schema(error: Exception) -> bool:

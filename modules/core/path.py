@@ -13,11 +13,12 @@ from adjudge.modules.learned.protocol import Guess
 from adjudge.modules.schema.case import NO_ANSWER, NoAnswer
 from adjudge.modules.schema.validation import Rejected
 from adjudge.runtime.deadline import Deadline
-from adjudge.runtime.models import model_name
+from adjudge.runtime.models import is_built_in, is_local, model_name
 from adjudge.runtime.steps import Step, Steps
 
 T = TypeVar("T")
 _QUICK_CHARACTERS = 1000  # A longer text is read in a thread, so that the deadline can end the wait.
+_LOCAL_ROOM, _HOSTED_ROOM = 8000, 200_000  # Characters. The local model reads 8,000 in about a minute.
 _QUICK_SECONDS = 0.05  # And so is any text, with less time left than this.
 
 
@@ -46,6 +47,7 @@ def decide(decision: Hooks[T], inputs: dict[str, Any], *, ask_model: bool = True
             return None
     as_result(decision, case, result, stage.outputs.get("reasoning") if result.source == "model" else None)
     result["failed_checks"] = [*guess.failed_checks, *(rejection.name for rejection in stage.rejections)]
+    result["left_out"] = list(dict.fromkeys(case.left_out))
     result["lm_calls"] = stage.calls
     for name, amount in stage.spent.items():
         result[name] = amount
@@ -80,19 +82,25 @@ def _consult(decision: Hooks[T], case: Any, stage: ModelStage) -> Steps[Guess]:
 
 
 def _answers_alone(decision: Hooks[T], guess: Guess) -> bool:
+    """A guess goes ahead of the caller's model only on evidence, or if they ask for fewer calls."""
+    compiled = decision.compiled
     if guess.value is NO_ANSWER:
         return False
-    if guess.certified or guess.is_sure:
+    if guess.certified and compiled.claims_bound:
         return True
-    beaten = guess.beats_model or (guess.is_familiar and decision.compiled.beats_model)
-    return bool(beaten) and (lm := lm_of(decision)) is not None and model_name(lm) == beaten
+    is_sure = guess.certified or guess.is_sure
+    if (lm := lm_of(decision)) is None:
+        return is_sure
+    # An `opinion` of the caller's own was promised that its sure guesses answer.
+    is_trusted = is_built_in(lm) or type(decision).opinion is not Hooks.opinion
+    only_unsure = decision.escalate == "unsure" if decision.escalate else is_trusted
+    was_measured = model_name(lm) == (guess.beats_model or (guess.is_familiar and compiled.beats_model))
+    return (is_sure or was_measured) if only_unsure else (was_measured and compiled.claims_bound)
 
 
 def _by_model(decision: Hooks[T], case: Any, stage: ModelStage, guess: Guess) -> Steps[Result[T]]:
     try:
-        value = yield from stage.answer(
-            lambda: decision.ask(case), lambda answer: decision.check(case, answer)
-        )
+        value = yield from _ask_within_the_window(decision, case, stage)
     except GaveUp as failure:
         result = _by_fallback(decision, case, stage, guess, failure.reason)
         result._model_failed = failure.model_failed
@@ -102,6 +110,21 @@ def _by_model(decision: Hooks[T], case: Any, stage: ModelStage, guess: Guess) ->
     if result._probabilities:
         result["confidence"] = decision.compiled.confidence(lm_of(decision), result._probabilities)
     return result
+
+
+def _ask_within_the_window(decision: Hooks[T], case: Any, stage: ModelStage) -> Steps[T]:
+    """A server does not say how wide its window is, so a prompt that overflows is cut and asked again."""
+    lm, unread = lm_of(decision), list(case.left_out)
+    case.room = _HOSTED_ROOM if lm is not None and not is_local(lm) else _LOCAL_ROOM
+    while True:
+        try:
+            return (
+                yield from stage.answer(lambda: decision.ask(case), lambda value: decision.check(case, value))
+            )
+        except GaveUp as failure:
+            if not (failure.overflowed and decision.fits_the_room and case.room > _LOCAL_ROOM):
+                raise
+            case.room, case.left_out[:] = max(_LOCAL_ROOM, min(case.room, failure.overflowed) // 4), unread
 
 
 def _by_fallback(

@@ -28,6 +28,8 @@ class Result(dspy.Prediction, Generic[T]):
     """In US dollars. Like the token counts, it is None if the provider does not say."""
     seconds: float
     error: str | None
+    left_out: list[str]
+    """Parts of the input that were not read, or that the model was not shown."""
 
     def __init__(self, base: Any = None, **fields: Any) -> None:
         blank: dict[str, Any] = {
@@ -42,6 +44,7 @@ class Result(dspy.Prediction, Generic[T]):
             "cost": 0.0,
             "seconds": 0.0,
             "error": None,
+            "left_out": [],
         }
         super().__init__(**{**blank, **dict(base or {}), **fields})
         self._plain_value: Any = getattr(base, "_plain_value", None)

@@ -17,6 +17,7 @@ from adjudge.modules.instructions.drafts import MOST_OPERATIONS, UNSUPPORTED, Dr
 from adjudge.modules.instructions.own import OwnOperations
 from adjudge.modules.instructions.prompts import (
     BOARD_OUTLINE,
+    LONGEST_TURN,
     answer_schema,
     read_answer,
     render_board,
@@ -25,6 +26,7 @@ from adjudge.modules.instructions.prompts import (
 from adjudge.modules.instructions.resolving import resolve, tidy_fields
 from adjudge.modules.schema.case import Row
 from adjudge.modules.schema.validation import Rejected
+from adjudge.runtime.text import counted
 from adjudge.signatures.instructions import (
     BOARD_DEMOS,
     BOARD_OPERATIONS,
@@ -50,11 +52,29 @@ def shown(case: InstructionsCase, names: Sequence[str] = (), cards: Sequence[str
     }
 
 
+def _fitted(case: InstructionsCase, is_small: bool) -> Row:
+    """The whole board if the model has room for it, and a note of whatever it is not shown."""
+    inputs, count = shown(case), len(case.board.cards)
+    if not is_small and len(whole := render_board(case.board, range(count)) or "") <= case.room:
+        inputs["board"] = whole or None
+    elif others := count - len(parser.relevant_cards(case, ())):
+        case.left_out.append(
+            f"the model was not shown {counted(others, 'card')} that the message does not seem to name"
+        )
+    if len(case.inputs.get("history") or ()) > len(case.history) or any(
+        len(t.content) > LONGEST_TURN for t in case.history
+    ):
+        case.left_out.append(
+            f"the model was shown the last {len(case.history)} turns, {LONGEST_TURN:,} characters of each"
+        )
+    return inputs
+
+
 def question_for(
     predictor: dspy.Predict, case: InstructionsCase, demos: list[Row], *, suggesting: bool, is_small: bool
 ) -> Question:
     """`suggesting` narrows the reply to new cards: left to choose, a small model writes one, or none."""
-    inputs, counts = shown(case), {}
+    inputs, counts = _fitted(case, is_small), {}
     if own := case.own:
         fields = {name: own.form(name).schema for name in own.shortlist(case.stated, case.ranking)}
         demos = demos or OWN_DEMOS

@@ -44,6 +44,7 @@ class Instructions(TypedDecision[Proposal]):
     learner = parser.Parser
     other_stages = (Requests,)
     sized_elsewhere = ("board",)
+    fits_the_room = True
 
     def __init__(self, types: Any = None, *, shipped: bool = True, **options: Any) -> None:
         super().__init__(ExtractInstructions, types, **options)

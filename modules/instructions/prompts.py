@@ -14,6 +14,7 @@ from adjudge.runtime.json_schema import Schema, definitions, transform
 from adjudge.runtime.text import quoted, shorten
 from adjudge.signatures.instructions import BOARD_OPERATIONS, Operation
 
+LONGEST_TURN = 1000
 _SHORT_REPLY = 160  # For a small model, which is also given `counts`, and would otherwise run on.
 _TRUTH = {"true": True, "yes": True, "false": False, "no": False}
 
@@ -38,7 +39,7 @@ def render_board(board: Board, shown: Iterable[int]) -> str | None:
 
 
 def render_history(turns: Sequence[Turn]) -> list[dict[str, str]] | None:
-    return [{turn.role: shorten(turn.content, 1000)} for turn in turns] or None
+    return [{turn.role: shorten(turn.content, LONGEST_TURN)} for turn in turns] or None
 
 
 def answer_schema(fields: Mapping[str, Schema], **counts: int) -> Schema:

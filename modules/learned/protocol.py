@@ -135,8 +135,9 @@ class Learning:
     trainers: Mapping[str, Callable[[Learning], Fitted]] = field(default_factory=dict)
 
     def measure(self, stage: Stage, held_out: list[Row]) -> Fitted:
-        """Score a stage that claims no bound, on rows that it was not fitted to."""
-        program, right = self.program, []
+        """Score a stage that claims no bound, on rows that it was not fitted to, and on the rest of `dev`."""
+        program, right, listed = self.program, [], set(map(id, held_out))
+        held_out = [*held_out, *(row for row in self.dev if id(row) not in listed)]
         for row in held_out:
             case = program.prepare({name: row[name] for name in program.input_names if name in row})
             value = stage.guess(program, case).checked(program, case).value

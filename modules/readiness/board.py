@@ -5,21 +5,25 @@ from __future__ import annotations
 import difflib
 import functools
 import re
-from collections.abc import Iterable, Iterator
-from itertools import combinations
-from typing import Any
+from collections.abc import Iterable, Iterator, Mapping
+from itertools import combinations, islice
+from typing import Any, cast
 
 import pydantic
 
 from adjudge.modules.readiness.paths import fixed_folder, is_glob, normal_path, overlap
 from adjudge.modules.schema.validation import explain
 from adjudge.runtime.errors import InputError
+from adjudge.runtime.text import words
 from adjudge.signatures.readiness import Contract, Snapshot
 
 MOST_ENTRIES = 200_000
 _SNAPSHOT = pydantic.TypeAdapter(Snapshot)
+_KEYS = {name: name for name in Snapshot.__annotations__} | {"claimed": "claims", "inprogress": "running"}
+_PADDING = {"file", "files", "phase", "phases", "task", "tasks", "ids", "published"}
 _QUALIFIER = re.compile(r"::|[.#/\\]")
 _COMMENT = re.compile(r"//[^\n]*|/\*.*?\*/", re.DOTALL)
+_MEMBER_KINDS = {"method", "field"}
 _CALLABLE_KINDS = {"function", "func", "method", "fn", "constructor"}
 
 
@@ -33,18 +37,57 @@ def _parts(name: str) -> list[str]:
     return [part.strip("*&[]`()!? ") for part in _QUALIFIER.split(bare)]
 
 
+def respelt(snapshot: Any) -> tuple[Snapshot, dict[Any, Any]]:
+    """The board under our own keys, and what it holds besides."""
+    if not isinstance(snapshot, Mapping):
+        return _validated(snapshot), {}
+    known: dict[str, Any] = {}
+    others = {}
+    for key, part in snapshot.items():
+        if isinstance(part, list | dict) and len(part) > MOST_ENTRIES:
+            raise InputError(f"board.{key} holds more than {MOST_ENTRIES:,} entries")
+        name = _KEYS.get("".join(word for word in words(str(key)) if word not in _PADDING))
+        if name is None and (meant := _misspelt(key)):
+            raise InputError(f"board has no key {key!r}. Did you mean {meant!r}?")
+        try:
+            value = (
+                name
+                and dict(_validated({name: _with_small_keys(part) if name == "contracts" else part}))[name]
+            )
+        except InputError:
+            if str(key).lower() == name:
+                raise
+            name = None  # Callers may use such a key for something else.
+        if name is None:
+            others[key] = part
+        elif value:
+            earlier: Any = known.get(name) or type(value)()
+            known[name] = earlier | value if name == "claims" else earlier + value
+    return cast(Snapshot, known), others
+
+
+def _validated(snapshot: Any) -> Snapshot:
+    try:
+        return _SNAPSHOT.validate_python(snapshot)
+    except pydantic.ValidationError as error:
+        raise InputError(f"board: {explain(error)}") from None
+
+
+def _with_small_keys(contracts: Any) -> Any:
+    if not isinstance(contracts, list):
+        return contracts
+    return [
+        {str(key).lower(): value for key, value in each.items()}
+        if isinstance(each, dict) and "name" not in each
+        else each
+        for each in contracts
+    ]
+
+
 class Board:
     def __init__(self, snapshot: Any, phase: str) -> None:
-        if isinstance(snapshot, dict):
-            for name, part in snapshot.items():
-                if name not in Snapshot.__annotations__ and (meant := _misspelt(name)):
-                    raise InputError(f"board has no key {name!r}. Did you mean {meant!r}?")
-                if isinstance(part, list | dict) and len(part) > MOST_ENTRIES:
-                    raise InputError(f"board.{name} holds more than {MOST_ENTRIES:,} entries")
-        try:
-            checked = _SNAPSHOT.validate_python(snapshot)
-        except pydantic.ValidationError as error:
-            raise InputError(f"board: {explain(error)}") from None
+        checked, others = respelt(snapshot)
+        self.unread = [str(name) for name in others]
         self.contracts = checked.get("contracts") or []
         self.running, self.completed = checked.get("running") or [], checked.get("completed") or []
         self._names = [
@@ -73,6 +116,33 @@ class Board:
             all(a == b for a, b in zip(wanted[::-1], _parts(contract["name"])[::-1], strict=False))
             for contract in self.named([wanted[-1]])
         )
+
+    def defines(self, name: str) -> bool:
+        """A contract has this very name. A method `Server.Config` is not a type `Config`."""
+        last = _QUALIFIER.split(name)[-1].strip("*&[]`() ")
+        return self.publishes(name) and any(
+            _QUALIFIER.split(each["name"])[-1].strip("*&").startswith(last)
+            and (last != name or not last[:1].isupper() or each.get("kind") not in _MEMBER_KINDS)
+            for each in self.named([short_name(name)])
+        )
+
+    def places_in_signatures(self, name: str) -> Iterator[tuple[str, str]]:
+        """What stands before and after the name, in the first few signatures that hold it."""
+        for found in islice(re.finditer(rf"{re.escape(name)}\b", self._details), 50):
+            before = self._details[max(0, found.start() - 40) : found.start()]
+            if not re.match(r"\w", before[-1:]):
+                yield before, self._details[found.end() : found.end() + 10]
+
+    @functools.cached_property
+    def lists_members(self) -> bool:
+        """If it does not, a name that it lacks may well be a method of something that it has."""
+        return any(each.get("kind") in _MEMBER_KINDS for each in self.contracts)
+
+    @functools.cached_property
+    def packages(self) -> set[str]:
+        """Each part of each package's path."""
+        paths = {each.get("package") or "" for each in self.contracts}
+        return set(re.findall(r"\w+", " ".join(paths).lower()))
 
     def has(self, name: str) -> bool:
         """As a contract, as its plural, or as a member or a package of one."""
@@ -126,7 +196,7 @@ class Board:
 
 
 def _misspelt(key: Any) -> str | None:
-    """Other keys are ignored, but a misspelt `claims` would hide every conflict."""
+    """Other keys get a warning, but a misspelt `claims` would hide every conflict."""
     return next(iter(difflib.get_close_matches(str(key).lower(), Snapshot.__annotations__, 1, 0.85)), None)
 
 

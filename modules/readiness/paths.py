@@ -6,17 +6,27 @@ import functools
 import posixpath
 import re
 from fnmatch import fnmatchcase
+from string import printable
 
 from adjudge.runtime.errors import InputError
 
 _MAGIC = re.compile(r"[*?\[{]|\.\.\.$")
 _BRACES = re.compile(r"\{([^{}]*,[^{}]*)\}")
+_PIECE = re.compile(r"\*+|\[!?[^\]]+\]|.", re.DOTALL)
+_FILE = re.compile(
+    r"[*?][^/]*\.[a-z]\w*$|(?:^|/)(?:(?:Make|Docker|Container|Gem|Rake|Proc|Jenkins|Just)file|LICENSE|README)$"
+    r"|\.(?:go|mod|sum|pyi?|ipynb|[cm]?[jt]sx?|vue|svelte|rs|java|kts?|scala|cs|csproj|sln|swift|rb|erb|php|exs?"
+    r"|[ch](?:pp)?|cc|lua|dart|sh|ps1|sql|proto|graphql|tf|gradle|json|jsonl|ya?ml|toml|ini|cfg|lock|xml|html?"
+    r"|s?css|less|mdx?|rst|txt|csv|svg|png|jpe?g|gif|ico|pdf|tmpl|properties|gitignore|dockerignore)$"
+)
 _MOST_ALTERNATIVES = 256
 _MOST_SEGMENTS = 100
 
 
 def normal_path(path: str) -> str:
-    return posixpath.normpath(path.strip().replace("\\", "/")).lstrip("/")
+    written = path.strip().replace("\\", "/")
+    normal = posixpath.normpath(written).lstrip("/")
+    return f"{normal}/**" if written.endswith("/") and _is_a_file(normal) else normal  # As in chart.js/
 
 
 def is_glob(path: str) -> bool:
@@ -47,8 +57,9 @@ def _patterns(path: str) -> tuple[tuple[str, ...], ...]:
         )  # Go writes ** as ...
         if len(segments) == 1 and segments[0].startswith("*."):
             segments.insert(0, "**")  # As in .gitignore, *.go is any Go file.
-        is_file = bool(segments) and re.search(r"[*?].*\.\w+$", segments[-1])
-        patterns.append((*segments, *([] if is_file else ["**"])))
+        if segments and segments[-1].startswith("**."):
+            segments[-1:] = ["**", segments[-1][1:]]
+        patterns.append((*segments, *([] if segments and _is_a_file(segments[-1]) else ["**"])))
     return tuple(patterns)
 
 
@@ -66,8 +77,6 @@ def _expand(path: str) -> list[str]:
 
 
 def _meet(first: tuple[str, ...], second: tuple[str, ...]) -> bool:
-    first, second = _without_children_of_a_file(first), _without_children_of_a_file(second)
-
     @functools.cache
     def meet(i: int, j: int) -> bool:
         one, other = first[i : i + 1], second[j : j + 1]
@@ -82,17 +91,30 @@ def _meet(first: tuple[str, ...], second: tuple[str, ...]) -> bool:
     return meet(0, 0)
 
 
-def _without_children_of_a_file(pattern: tuple[str, ...]) -> tuple[str, ...]:
-    """Otherwise `a/b.py`, taken for a folder, would hold a match for `**/*.go`."""
-    named_like_a_file = len(pattern) > 1 and re.search(r"\w\.[a-z][a-z0-9]{0,9}$|file$", pattern[-2])
-    return pattern[:-1] if pattern[-1] == "**" and named_like_a_file else pattern
+def _is_a_file(path: str) -> bool:
+    """Otherwise `a/b.py`, taken for a folder, would hold a match for `**/*.go`. In doubt it is a folder."""
+    return _FILE.search(path) is not None
 
 
 def _segments_meet(one: str, other: str) -> bool:
-    if one == other:  # Brackets are also plain characters, as in app/[id]/page.tsx.
+    # Brackets are also plain characters, as in app/[id]/page.tsx.
+    if one == other or fnmatchcase(one, other) or fnmatchcase(other, one):
         return True
-    if not ("*" in one and "*" in other):
-        return fnmatchcase(one, other) or fnmatchcase(other, one)
-    (head, *_, tail), (other_head, *_, other_tail) = (re.split(r"[*?\[\]]", each) for each in (one, other))
-    heads_agree = head.startswith(other_head) or other_head.startswith(head)
-    return heads_agree and (tail.endswith(other_tail) or other_tail.endswith(tail))
+    if not (is_glob(one) and is_glob(other)):
+        return False
+    first, second = ([*_PIECE.findall(each), ""] for each in (one, other))
+    reached, pending = {(0, 0)}, [(0, 0)]
+    while pending:
+        i, j = pending.pop()
+        stars = first[i].startswith("*"), second[j].startswith("*")
+        steps = {(i + 1, j)} if first[i] and any(stars) else set()
+        steps |= {(i, j + 1)} if second[j] and any(stars) else set()
+        if first[i] and second[j] and not any(stars) and _share_a_character(first[i], second[j]):
+            steps.add((i + 1, j + 1))
+        pending += steps - reached
+        reached |= steps
+    return (len(first) - 1, len(second) - 1) in reached
+
+
+def _share_a_character(one: str, other: str) -> bool:
+    return any(fnmatchcase(each, one) and fnmatchcase(each, other) for each in f"{one}{other}{printable}")

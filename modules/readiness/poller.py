@@ -16,7 +16,7 @@ from adjudge.modules.core.decision import Decision
 from adjudge.modules.core.hooks import lm_of
 from adjudge.modules.core.path import decide
 from adjudge.modules.core.result import Result
-from adjudge.modules.readiness.board import Board, short_name
+from adjudge.modules.readiness.board import Board, respelt, short_name
 from adjudge.modules.readiness.cues.findings import Findings
 from adjudge.modules.readiness.decision import Readiness
 from adjudge.modules.readiness.retry import Action, RetryPolicy, block_kind
@@ -158,7 +158,12 @@ class Poller:
             is_guess = result.value is None or (
                 result.source == "fallback" and result.value.decision == "PROCEED"
             )
-            if earlier and result.error and is_guess and block_kind(earlier.verdict):
+            if (
+                earlier
+                and result.error
+                and is_guess
+                and _may_stand(earlier.verdict, Board(snapshot, phase_id))
+            ):
                 reason = f"Still taken as blocked, since the model failed. Before: {earlier.verdict.reason}"
                 result["value"], result["source"] = (
                     earlier.verdict.model_copy(update={"reason": reason}),
@@ -172,7 +177,9 @@ class Poller:
                 verdict = result.value
             polls = earlier.polls if earlier and block_kind(verdict) else Counter()
             polls[block_kind(verdict)] += 1
-            self._histories[phase_id] = _History(verdict, tuple(snapshot.get("running") or ()), polls)
+            self._histories[phase_id] = _History(
+                verdict, tuple(respelt(snapshot)[0].get("running") or ()), polls
+            )
         return result
 
     def _has_producer(self, task: Task, history: _History) -> bool:
@@ -186,6 +193,13 @@ class Poller:
             if other and set(map(short_name, missing)) & _defined_by(other):
                 return True
         return False
+
+
+def _may_stand(verdict: Verdict, board: Board) -> bool:
+    """What blocked a phase has not been published or released since."""
+    if verdict.decision == "NEED_INFO":
+        return not all(map(board.defines, verdict.missing_info))
+    return verdict.conflict_file in board.claims
 
 
 def _defined_by(task: Task) -> set[str]:

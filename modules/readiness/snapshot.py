@@ -1,22 +1,63 @@
-"""Render the part of a task and of a board that a poll's questions are about, deterministically."""
+"""Show a task and a board to a model, whole or only the parts in doubt, deterministically."""
 
 from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
 
+from adjudge.modules.readiness.board import short_name
 from adjudge.modules.readiness.cues.findings import Findings
 from adjudge.modules.readiness.cues.wording import Mention
 from adjudge.runtime.text import one_line, quoted, shorten
+from adjudge.signatures.readiness import Contract
 
 _TASK_CHARACTERS = 1100
 _CONTRACT_CHARACTERS = 450
 _MOST_OTHER_NAMES = 15
 
 
-def render_task(findings: Findings, doubts: Sequence[Mention]) -> str:
+def whole_task(findings: Findings, room: int, left_out: list[str]) -> str:
+    task = findings.task
+    header = {"Title": task.title, "Changes": ", ".join(task.scope), "Uses": ", ".join(task.consumes)}
+    if len(task.body) > room:
+        left_out.append(f"the model was shown {room:,} of the task's {len(task.body):,} characters")
+    body = render_task(findings, findings.suspects, room)
+    return "\n".join([*(f"{name}: {shorten(text, room)}" for name, text in header.items() if text), body])
+
+
+def whole_board(findings: Findings, room: int, left_out: list[str]) -> str:
+    """What the task names comes first. The other contracts lose their signatures before any is left out."""
+    board, named = findings.board, {each.subject for each in findings.files}
+    claims = sorted(board.claims, key=lambda claim: (claim not in named, claim))
+    held = _within(room // 3, (f"{claim} by {board.claims[claim] or 'another phase'}" for claim in claims))
+    room -= sum(map(len, held))
+    relevant = sorted(map(_described, board.named(findings.referred_to)))
+    others = [each for each in board.contracts if short_name(each["name"]) not in findings.referred_to]
+    lines = [*relevant, *sorted(map(_described, others))]
+    if sum(map(len, lines)) > room:
+        left_out.append("the model was shown only the names of contracts that the task does not mention")
+        lines = [
+            *(shorten(line, max(60, room // (2 * len(relevant)))) for line in relevant),
+            *sorted(c["name"] for c in others),
+        ]
+    contracts = _within(room, lines)
+    for kind, shown, every in (("claims", held, claims), ("contracts", contracts, lines)):
+        if len(shown) < len(every):
+            left_out.append(f"the model was shown {len(shown):,} of the board's {len(every):,} {kind}")
+            shown.append(f"and {len(every) - len(shown):,} more")
+    return "\n".join(
+        ["Published:", *(contracts or ["nothing"]), "Claimed by other phases:", *(held or ["nothing"])]
+    )
+
+
+def _described(contract: Contract) -> str:
+    package, signature = contract.get("package"), one_line(contract.get("signature") or "")
+    return contract["name"] + (f" in {package}" if package else "") + (f": {signature}" if signature else "")
+
+
+def render_task(findings: Findings, doubts: Sequence[Mention], room: int = _TASK_CHARACTERS) -> str:
     """The whole body if it is short; else the passages in doubt, then the opening, in their order."""
     body = findings.task.body.strip()
-    if len(body) <= _TASK_CHARACTERS:
+    if len(body) <= room:
         return body
     lines = [
         line
@@ -25,9 +66,9 @@ def render_task(findings: Findings, doubts: Sequence[Mention]) -> str:
     ]
     wanted = {doubt.passage.strip() for doubt in doubts}
     kept = {index for index, line in enumerate(lines) if line.strip() in wanted}
-    room = _TASK_CHARACTERS - sum(len(lines[index]) for index in kept)
+    room -= sum(len(lines[index]) for index in kept)
     neighbours = [near for index in sorted(kept) for near in (index - 1, index + 1) if 0 <= near < len(lines)]
-    for index in [0, *neighbours]:
+    for index in [0, *neighbours, *(range(len(lines)) if room > _TASK_CHARACTERS else ())]:
         if index not in kept and len(lines[index]) <= room:
             kept.add(index)
             room -= len(lines[index])
@@ -60,7 +101,7 @@ def render_board(findings: Findings, doubts: Sequence[Mention]) -> str:
 def _within(room: int, lines: Iterable[str]) -> list[str]:
     kept = []
     for line in lines:
-        if (room := room - len(line)) < 0:
+        if (room := room - len(line) - 1) < 0:
             break
         kept.append(line)
     return kept

@@ -11,6 +11,7 @@ import pydantic
 
 from adjudge.modules.schema.validation import explain
 from adjudge.runtime.errors import InputError
+from adjudge.runtime.text import words
 from adjudge.signatures.readiness import Task
 
 MOST_BODY_CHARACTERS = 100_000
@@ -24,10 +25,10 @@ def read_task(task: Any) -> Task:
     if not isinstance(task, Task):
         if not isinstance(task, Mapping):
             raise InputError("task must be an object with a `body`, or the text of a phase file")
-        fields = {key: value for key, value in task.items() if value is not None}
+        fields = _respelt(task)
         if isinstance(fields.get("body"), str):
             header, fields["body"] = _split_phase_file(fields["body"])
-            fields = {**header, **fields}
+            fields = {**_respelt(header), **fields}
         fields.update({key: [fields[key]] for key in _LISTS if isinstance(fields.get(key), str)})
         try:
             task = Task.model_validate(fields)
@@ -36,6 +37,12 @@ def read_task(task: Any) -> Task:
     if len(task.body) > MOST_BODY_CHARACTERS:
         raise InputError(f"task.body holds more than {MOST_BODY_CHARACTERS:,} characters")
     return cast(Task, task)
+
+
+def _respelt(fields: Mapping[Any, Any]) -> dict[Any, Any]:
+    """`Scope` and `dependsOn` count, where our own spelling is not there too."""
+    given = {key: value for key, value in fields.items() if value is not None}
+    return {"_".join(words(str(key))): value for key, value in given.items()} | given
 
 
 def _split_phase_file(text: str) -> tuple[dict[str, Any], str]:

@@ -25,3 +25,7 @@ class Case:
     """What similar examples are looked up by, and what the learned stage reads."""
     ranking: list[str] = field(default_factory=list, kw_only=True)
     """The learned stage's likeliest types."""
+    room: int = field(default=0, kw_only=True)
+    """How many characters of a long input the model may be shown. It is set before `ask`."""
+    left_out: list[str] = field(default_factory=list, kw_only=True)
+    """What was not read or not shown, for the result to say."""

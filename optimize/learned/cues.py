@@ -16,10 +16,11 @@ def train_cues(job: Learning) -> Fitted:
         case, expected = labelled(job.program, row)
         for mention in [*case.findings.files, *case.findings.names]:
             if (blocks := is_blocker(expected, mention)) is not None:
-                taught[mention.subject, mention.passage, blocks] = mention_features(mention)
+                features = mention_features(mention)
+                taught[mention.subject, tuple(features), blocks] = features
     answers = [blocks for _, _, blocks in taught]
     if min(sum(answers), len(answers) - sum(answers)) < LEAST_ROWS or not held_out:
         return Fitted(
             {"skipped": f"it needs {LEAST_ROWS} labelled blockers, and as many mentions that do not block"}
         )
-    return job.measure(Cues(fit_logistic(taught.values(), answers, strength=1, smallest=0.01)), held_out)
+    return job.measure(Cues(fit_logistic(taught.values(), answers, strength=0.3, smallest=0.02)), held_out)

@@ -10,6 +10,7 @@ import dspy
 from dspy.teleprompt.teleprompt import Teleprompter
 
 from adjudge.modules.core.decision import Decision
+from adjudge.modules.finished.stage import ToolStates
 from adjudge.modules.instructions.parser.stage import Parser
 from adjudge.modules.learned.heads.stage import Heads
 from adjudge.modules.learned.protocol import Fitted, Learning, Settings
@@ -19,10 +20,16 @@ from adjudge.optimize.learned.chat.trainer import train_instructions
 from adjudge.optimize.learned.cues import train_cues
 from adjudge.optimize.learned.heads.trainer import train_heads
 from adjudge.optimize.learned.parents import rows_by_decision
+from adjudge.optimize.learned.tool_states import train_tool_states
 from adjudge.runtime.errors import InputError
 
 Program = TypeVar("Program", bound=dspy.Module)
-_TRAINERS = {Heads.kind: train_heads, Parser.kind: train_instructions, Cues.kind: train_cues}
+_TRAINERS = {
+    Heads.kind: train_heads,
+    Parser.kind: train_instructions,
+    Cues.kind: train_cues,
+    ToolStates.kind: train_tool_states,
+}
 _HELD_OUT_ROWS = 200
 
 

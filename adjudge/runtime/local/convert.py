@@ -5,7 +5,7 @@ from __future__ import annotations
 import json
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import gguf
 import numpy as np
@@ -22,19 +22,42 @@ _SMALL_MODEL_WIDTH = 1024  # Narrower models lose too much at 4 bits, and are fa
 _ROWS_AT_ONCE = 1024
 
 
+# SmolLM3's own template spends 40 tokens on dates, and would change with each day.
+_WITHOUT_THINKING = (
+    "<|im_start|>system\nReasoning Mode: /no_think\n\n"
+    "{% for m in messages if m.role == 'system' %}{{ m.content }}{% endfor %}<|im_end|>\n"
+    "{% for m in messages if m.role != 'system' %}<|im_start|>{{ m.role }}\n"
+    "{% if m.role == 'assistant' %}<think>\n\n</think>\n{% endif %}{{ m.content }}<|im_end|>\n{% endfor %}"
+    "<|im_start|>assistant\n<think>\n\n</think>\n{{ '' }}"
+)
+
+
+class _Family(NamedTuple):
+    steps: list[str]
+    """Of its pre-tokenizer, which llama.cpp knows by the next name."""
+    pre_tokenizer: str
+    template: str | None = None
+
+
+_FAMILIES = {
+    "llama": _Family(["Digits", "ByteLevel"], "smollm"),
+    "smollm3": _Family(["Split", "ByteLevel"], "llama-bpe", _WITHOUT_THINKING),
+}
+
+
 def check_convertible(repo: str, config: dict[str, Any], tokenizer: dict[str, Any]) -> None:
     steps = [step["type"] for step in (tokenizer.get("pre_tokenizer") or {}).get("pretokenizers", [])]
-    plain_llama = config.get("model_type") == "llama" and not config.get("rope_scaling")
-    if not plain_llama or steps != ["Digits", "ByteLevel"]:
+    family = _FAMILIES.get(config.get("model_type", ""))
+    if family is None or config.get("rope_scaling") or steps != family.steps:
         raise ModelError(
-            f"{repo} has no GGUF file, and only checkpoints laid out like SmolLM2 are converted. "
+            f"{repo} has no GGUF file, and only checkpoints laid out like SmolLM2 or SmolLM3 are converted. "
             "Name a repository or a file that holds this model as GGUF."
         )
 
 
 def convert(checkpoint: Path, target: Path) -> None:
     config = json.loads((checkpoint / "config.json").read_bytes())
-    writer = gguf.GGUFWriter(target, "llama")
+    writer = gguf.GGUFWriter(target, config["model_type"])
     _describe_model(writer, config)
     _describe_tokenizer(writer, checkpoint, config)
     names = gguf.get_tensor_name_map(gguf.MODEL_ARCH.LLAMA, config["num_hidden_layers"])
@@ -86,17 +109,19 @@ def _describe_tokenizer(writer: gguf.GGUFWriter, checkpoint: Path, config: dict[
     for text, index in tokenizer["model"]["vocab"].items():
         tokens[index], kinds[index] = text, gguf.TokenType.NORMAL
     for added in tokenizer["added_tokens"]:
-        tokens[added["id"]] = added["content"]
-        kinds[added["id"]] = gguf.TokenType.CONTROL if added["special"] else gguf.TokenType.USER_DEFINED
+        # As control tokens, only the template can write them: `<think>` in a user's text stays text.
+        tokens[added["id"]], kinds[added["id"]] = added["content"], gguf.TokenType.CONTROL
+    family = _FAMILIES[config["model_type"]]
     writer.add_tokenizer_model("gpt2")
-    writer.add_tokenizer_pre("smollm")
+    writer.add_tokenizer_pre(family.pre_tokenizer)
     writer.add_token_list(tokens)
     writer.add_token_types(kinds)
     writer.add_token_merges([m if isinstance(m, str) else " ".join(m) for m in tokenizer["model"]["merges"]])
     writer.add_bos_token_id(config["bos_token_id"])
     writer.add_eos_token_id(config["eos_token_id"])
     writer.add_add_bos_token(False)
-    if template := json.loads((checkpoint / "tokenizer_config.json").read_bytes()).get("chat_template"):
+    own = json.loads((checkpoint / "tokenizer_config.json").read_bytes()).get("chat_template")
+    if template := family.template or own:
         writer.add_chat_template(template)
 
 

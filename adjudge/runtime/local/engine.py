@@ -16,7 +16,7 @@ from adjudge.runtime.errors import ModelError, require_extra
 if TYPE_CHECKING:
     from adjudge.runtime.local.responder import Responder
 
-DEFAULT_MODEL = "HuggingFaceTB/SmolLM2-1.7B-Instruct"
+DEFAULT_MODEL = "HuggingFaceTB/SmolLM3-3B"
 _RETRY_LOAD_SECONDS = 60
 
 

@@ -20,6 +20,7 @@ from adjudge.runtime.errors import ModelError
 _POINTER, _INT = c.c_void_p, c.c_int32
 _CONTROL_TOKEN = 1 << 3
 _LOAD_WITHOUT_MMAP = 0
+_WINDOW_STEP = 1024
 BATCH_TOKENS = 64  # A batch cannot be interrupted, so this sets how soon late work stops.
 
 
@@ -58,6 +59,7 @@ _FUNCTIONS: dict[str, tuple[Any, ...]] = {
     "llama_context_default_params": (_ContextParams,),
     "llama_model_load_from_file": (_POINTER, c.c_char_p, _ModelParams),
     "llama_init_from_model": (_POINTER, _POINTER, _ContextParams),
+    "llama_free": (None, _POINTER),
     "llama_set_n_threads": (None, _POINTER, _INT, _INT),
     "llama_model_get_vocab": (_POINTER, _POINTER),
     "llama_model_n_ctx_train": (_INT, _POINTER),
@@ -116,7 +118,7 @@ def _failure(what: str) -> ModelError:
 class Llama:
     """One model with one sequence in memory. Not thread-safe."""
 
-    def __init__(self, path: Path, window: int) -> None:
+    def __init__(self, path: Path, most_tokens: int) -> None:
         self._c = lib = library()
         _last_errors.clear()
         model_params = lib.llama_model_default_params()
@@ -125,13 +127,9 @@ class Llama:
         model = lib.llama_model_load_from_file(os.fsencode(path), model_params)
         if not model:
             raise _failure(f"{path} is not a GGUF model that llama.cpp can load")
-        self.window: int = min(window, lib.llama_model_n_ctx_train(model))
-        params = lib.llama_context_default_params()
-        params.n_ctx, params.n_batch, params.n_ubatch = self.window, BATCH_TOKENS, BATCH_TOKENS
-        self._context = lib.llama_init_from_model(model, params)
-        if not self._context:
-            raise _failure(f"llama.cpp could not start {path}")
-        lib.llama_set_n_threads(self._context, cpu_threads(), cpu_threads())
+        self.most_tokens: int = min(most_tokens, lib.llama_model_n_ctx_train(model))
+        self._model, self._context, self.window = model, None, 0
+        self.make_room(1)
         self._vocab = lib.llama_model_get_vocab(model)
         self.chat_template: str = (lib.llama_model_chat_template(model, None) or b"").decode()
         self.bos: int = lib.llama_vocab_bos(self._vocab)
@@ -140,6 +138,22 @@ class Llama:
         self.pieces = [self._piece(token) for token in tokens]
         self.end_tokens = [token for token in tokens if lib.llama_vocab_is_eog(self._vocab, token)]
         self.control_tokens = [t for t in tokens if lib.llama_vocab_get_attr(self._vocab, t) & _CONTROL_TOKEN]
+
+    def make_room(self, tokens: int) -> None:
+        """Widen the window to hold this many, and keep what was read. Its memory is taken at once."""
+        if tokens <= self.window:
+            return
+        window = min(-(-tokens // _WINDOW_STEP) * _WINDOW_STEP, self.most_tokens)
+        params = self._c.llama_context_default_params()
+        params.n_ctx, params.n_batch, params.n_ubatch = window, BATCH_TOKENS, BATCH_TOKENS
+        if not (wider := self._c.llama_init_from_model(self._model, params)):
+            raise _failure(f"llama.cpp could not make a window of {window:,} tokens")
+        self._c.llama_set_n_threads(wider, cpu_threads(), cpu_threads())
+        state = self.save_state() if self._context else None
+        self._c.llama_free(self._context)
+        self._context, self.window = wider, window
+        if state is not None and not self.restore_state(state):
+            raise _failure("llama.cpp could not widen its window")
 
     def _piece(self, token: int) -> bytes:
         buffer = c.create_string_buffer(1024)

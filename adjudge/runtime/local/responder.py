@@ -17,21 +17,21 @@ from adjudge.runtime.local.grammar import Grammars
 from adjudge.runtime.local.llama import Llama
 from adjudge.runtime.local.sequence import Sequence
 
-WINDOW_TOKENS = 4096
+_MOST_TOKENS = 32_768
 _REPLY_TOKENS = 768
 _LEAST_REPLY_TOKENS = 64
 
 
 class Responder:
     def __init__(self, weights: Path) -> None:
-        self._llama = Llama(weights, WINDOW_TOKENS)
+        self._llama = Llama(weights, _MOST_TOKENS)
         self._layout = ChatLayout(self._llama)
         self._grammars = Grammars(self._llama)
         self._sequence = Sequence(self._llama)
 
     def respond(self, request: Request, deadline: Deadline) -> Response:
         prompt = self._prompt(request)
-        limit = min(request.config.max_tokens or _REPLY_TOKENS, self._llama.window - len(prompt))
+        limit = min(request.config.max_tokens or _REPLY_TOKENS, self._llama.most_tokens - len(prompt))
         reused = self._sequence.start(prompt)
         sampler = Sampler(request.config.temperature or 0.0, np.random.default_rng(request.config.seed))
 
@@ -65,7 +65,7 @@ class Responder:
         turns = [("system", system)] if system else []
         turns += [(message.role, _text(message.parts)) for message in request.messages]
         prompt = self._layout.tokens(turns)
-        room = self._llama.window - _LEAST_REPLY_TOKENS
+        room = self._llama.most_tokens - _LEAST_REPLY_TOKENS
         if len(prompt) > room:
             raise dspy.ContextWindowExceededError(
                 model=request.model,

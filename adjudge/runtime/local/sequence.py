@@ -67,6 +67,7 @@ class Sequence:
         for start in range(keep, len(tokens), BATCH_TOKENS):
             deadline.check()
             batch = tokens[start : start + BATCH_TOKENS]
+            self._llama.make_room(start + len(batch))
             self._llama.feed(batch)
             self._tokens += batch
         return self._llama.logits()

@@ -1,4 +1,4 @@
-"""What the rules can tell about one task on one board, and what they leave in doubt."""
+"""What can be told about one task on one board without a model, and what is left in doubt."""
 
 from __future__ import annotations
 
@@ -14,7 +14,7 @@ from adjudge.modules.readiness.cues.needed_names import find_missing
 from adjudge.modules.readiness.cues.wording import Mention
 from adjudge.modules.readiness.document import Passage, passages
 from adjudge.modules.schema.case import Case
-from adjudge.signatures.readiness import Task, Verdict
+from adjudge.signatures.readiness import Contract, Task, Verdict
 
 MOST_DOUBTS = 8
 Judge = Callable[[Mention], bool | None]
@@ -36,6 +36,10 @@ class Findings:
         return passages(self.task.body)
 
     @functools.cached_property
+    def text(self) -> str:
+        return " ".join([self.task.title, self.task.body, *self.task.consumes]).casefold()
+
+    @functools.cached_property
     def files(self) -> list[Mention]:
         return find_claimed(self.task, self.passages, self.board)
 
@@ -55,41 +59,34 @@ class Findings:
 
     @functools.cached_property
     def declared_conflict(self) -> Verdict | None:
-        """One that takes no reading of prose."""
+        """One that takes no reading of prose, and that no model may overrule."""
         for claim in self.board.claims_within(self.task.scope):
             return self.claim_verdict(claim)
         for first, second in self.board.contradictions(self.referred_to):
-            producers = [each.get("producer") for each in (first, second)]
-            others = [producer for producer in producers if producer and producer != self.task.id]
-            return Verdict(
-                decision="CONFLICT",
-                reason=f"Two contracts for {first['name']} contradict each other: "
-                + " and ".join(
-                    f"`{c.get('signature')}` from {c.get('producer') or 'no known phase'}"
-                    for c in (first, second)
-                ),
-                conflict_with=others[-1] if others else first["name"],
-            )
+            return self.contradiction(first, second)
         return None
 
     @functools.cached_property
     def conflict(self) -> Verdict | None:
-        """A conflict that code is sure of, and that no model may overrule."""
+        """A declared one, or one that the reading of the prose is sure of."""
         if self.declared_conflict:
             return self.declared_conflict
         sure = [mention for mention in self.files if self._blocks(mention)]
-        return self.claim_verdict(max(sure, key=lambda mention: mention.score).subject) if sure else None
+        return self.claim_verdict(max(sure, key=lambda mention: mention.rank).subject) if sure else None
+
+    @functools.cached_property
+    def declared_missing(self) -> list[str]:
+        return [name for name in self.task.consumes if name.strip() and not self.board.publishes(name)]
 
     @functools.cached_property
     def missing(self) -> list[str]:
-        declared = [name for name in self.task.consumes if name.strip() and not self.board.publishes(name)]
-        listed = set(map(short_name, declared))
+        listed = set(map(short_name, self.declared_missing))
         read = [
             each.subject
             for each in self.names
             if self._blocks(each) and short_name(each.subject) not in listed
         ]
-        return list(dict.fromkeys([*declared, *read]))
+        return list(dict.fromkeys([*self.declared_missing, *read]))
 
     @functools.cached_property
     def doubts(self) -> list[Mention]:
@@ -98,20 +95,43 @@ class Findings:
             return []
         open_questions = [*self.files, *([] if self.missing else self.names)]
         doubts = [each for each in open_questions if self._blocks(each) is None]
-        return sorted(doubts, key=lambda each: -each.score)[:MOST_DOUBTS]
+        return _likeliest(doubts)
 
-    def verdict(self, confirmed: Iterable[Mention] = ()) -> Verdict:
-        """The decision, once the doubts in `confirmed` have turned out to be blockers."""
-        blockers = list(confirmed)
-        if self.conflict:
-            return self.conflict
-        if claims := [each.subject for each in blockers if each.is_file]:
-            return self.claim_verdict(claims[0])
-        if missing := list(dict.fromkeys([*self.missing, *(each.subject for each in blockers)])):
+    @property
+    def suspects(self) -> list[Mention]:
+        """The likeliest blockers, however sure we are of them."""
+        return _likeliest([*self.files, *self.names])
+
+    @property
+    def likely_or_doubtful(self) -> list[Mention]:
+        return [each for each in self.suspects if self._blocks(each) is not False]
+
+    def verdict(self) -> Verdict:
+        return self.conflict or self.lacking(self.missing)
+
+    def settled_by(self, answers: Mapping[str, bool]) -> Verdict:
+        """The decision, once some mentions are known to block or not to."""
+        return self.judged_by(lambda each: answers.get(each.subject, self._blocks(each))).verdict()
+
+    def lacking(self, names: Iterable[str] = ()) -> Verdict:
+        if missing := list(dict.fromkeys([*self.declared_missing, *names])):
             return Verdict(
                 decision="NEED_INFO", reason=f"Not on the board: {', '.join(missing)}.", missing_info=missing
             )
         return Verdict(decision="PROCEED", reason="No structural blocker was found.")
+
+    def contradiction(self, first: Contract, second: Contract) -> Verdict:
+        producers = [each.get("producer") for each in (first, second)]
+        others = [producer for producer in producers if producer and producer != self.task.id]
+        return Verdict(
+            decision="CONFLICT",
+            reason=f"Two contracts for {first['name']} contradict each other: "
+            + " and ".join(
+                f"`{c.get('signature')}` from {c.get('producer') or 'no known phase'}"
+                for c in (first, second)
+            ),
+            conflict_with=others[-1] if others else first["name"],
+        )
 
     def claim_verdict(self, claim: str) -> Verdict:
         holder = self.board.claims[claim]
@@ -121,6 +141,10 @@ class Findings:
             conflict_with=holder or claim,
             conflict_file=claim,
         )
+
+
+def _likeliest(mentions: Iterable[Mention]) -> list[Mention]:
+    return sorted(mentions, key=lambda each: -each.rank)[:MOST_DOUBTS]
 
 
 @dataclass

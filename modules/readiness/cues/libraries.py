@@ -3,8 +3,10 @@
 from __future__ import annotations
 
 import builtins
+import collections.abc
 import re
 import sys
+import typing
 
 from adjudge.runtime.text import words
 
@@ -25,6 +27,20 @@ PACKAGES = frozenset(sys.stdlib_module_names) | word_set("""
     sidekiq sklearn slices slog sort springframework sql sqlalchemy sqlx std strconv strings swiftui
     symfony sync system tea template testing thiserror tls tokio toml torch tracing uikit unsafe url utf8
     viper vscode vue x509 xml yaml z zap zod
+""")
+
+_ALSO_PROJECTS = word_set("models forms packages object rate debug notify")
+_GO_PACKAGES = word_set("""
+    aes afero appsv1 asn1 ast atomic attribute backoff base32 base64 bbolt big binary bits bolt bufio bytes
+    bzip2 cipher cli clockwork cmp codes color context corev1 crc32 crypto csv decimal digest driver
+    durationpb ecdh ecdsa ed25519 elliptic embed errors exec expvar fiber filepath flag flate fmt fnv fs
+    fstest gob gomock gzip hash heap hex hmac html http httptest httptrace httputil image io iotest ioutil
+    iter jose jpeg json kingpin klog list log logr logrus mail maps math md5 metav1 mime multierror
+    multipart mux net netip ocispec os path pem pflag pkix png pprof rand reflect regexp ring rpc rsa
+    runtime semaphore semver sha1 sha256 sha512 signal singleflight slices slog smtp sort specs sql strconv
+    strings subtle sync syscall syslog tabwriter tar tcell template testing textinput textproto time
+    timestamppb tls trace unicode unix unsafe url utf16 utf8 uuid v1 viewport websocket x509 xml zerolog zip
+    zlib
 """)
 
 TYPES = frozenset(dir(builtins)) | word_set("""
@@ -65,6 +81,19 @@ TYPES = frozenset(dir(builtins)) | word_set("""
     unordered_map updated_at Uri useCallback useContext useEffect useMemo useMutation useQuery useReducer
     useRef useState useSyncExternalStore Validator Vec VecDeque View viewDidLoad ViewSet Void Weak
     withContext Worker Write ZodError Zone
+""")
+
+# Apart from TYPES, which a first-release program's weights depend on.
+_MORE_TYPES = frozenset([*typing.__all__, *collections.abc.__all__]) | word_set("""
+    AbortController AbortSignal ArrayBuffer ArrayDeque ArrayLike ArrayList AsyncIterable AtomicBool
+    AtomicBoolean AtomicInteger AtomicLong BigDecimal BigInteger BufRead
+    BufReader BufWriter CancellationToken CompletableFuture ConcurrentDictionary ConcurrentMap Condvar
+    DateTime DateTimeOffset EventArgs EventEmitter EventHandler EventSource EventTarget Executor
+    ExecutorService FormattableString HashMap HashSet HttpClient IAsyncEnumerable ICollection IComparable
+    IDictionary IDisposable IEnumerable IEquatable IList ILogger InputStream IOException IpAddr
+    IReadOnlyCollection IReadOnlyDictionary IReadOnlyList JoinHandle LinkedHashMap LocalDate LocalDateTime
+    OsStr OsString OutputStream RangeInclusive ReadableStream ReturnType StringBuilder
+    SystemTime TcpListener TcpStream TimeSpan TimeUnit TreeMap UdpSocket Uint8Array ValueTask WeakMap
 """)
 
 PRODUCTS = word_set("""
@@ -124,6 +153,9 @@ _PLATFORM_PREFIX = re.compile(
     r"|[xv](?:Task|Queue|Semaphore|Timer)|i[A-Z]"
     r"|\w+(?:Kit|DB|SQL|Sharp|JS|San|Sanitizer|Compat)$|[KMGT]i?[BH]z?$"
 )
+_FROM_RUST = re.compile(
+    r"(?:NonZero|Atomic)[IU](?:\d+|size)|Async(?:Buf)?(?:Read|Write|Seek)|Unpin|Ipv[46]Addr"
+)
 _SIZED_NUMBER = re.compile(r"(?:[uU]?[iI]nt|[fF]loat|Vec|Mat)\d+\w*|pthread_\w+|\w+Async")
 
 
@@ -135,5 +167,18 @@ def is_library_name(name: str) -> bool:
     )
 
 
+def is_standard_name(name: str) -> bool:
+    return is_library_name(name) or name in _MORE_TYPES or bool(_FROM_RUST.fullmatch(name))
+
+
 def sounds_generic(name: str) -> bool:
     return _GENERIC_WORDS.issuperset(words(name))
+
+
+def is_library_package(name: str, language: str) -> bool:
+    """Python's standard library has names, such as `queue` and `token`, that other projects use freely."""
+    if name in _GO_PACKAGES and language in ("go", ""):
+        return True
+    if name in sys.stdlib_module_names:
+        return language in ("python", "") or name in ("os", "io", "http", "time", "json", "datetime")
+    return name.lower() in PACKAGES and name not in _ALSO_PROJECTS

@@ -175,6 +175,15 @@ class Mention:
     cues: set[str] = field(default_factory=set)
     written: str = ""
     """A file's path as the task spells it."""
+    qualifier: tuple[str, ...] = ()
+    evidence: set[str] = field(default_factory=set)
+    """The cues of all its places, and what the board says of it."""
+    margin: float | None = None
+    """How far a learned stage puts it on the side of blocking."""
+
+    @property
+    def rank(self) -> float:
+        return self.score if self.margin is None else self.margin
 
     @property
     def score(self) -> float:
