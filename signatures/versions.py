@@ -9,13 +9,13 @@ import dspy
 from adjudge.signatures.choose import ChooseType
 from adjudge.signatures.fill import FillFields
 from adjudge.signatures.finished import JudgeFinished, JudgeWait
-from adjudge.signatures.instructions import ExtractInstructions
+from adjudge.signatures.instructions import ExtractInstructions, ReadMessage
 from adjudge.signatures.readiness import AssessReadiness, JudgeReadiness
 
 VERSIONS: dict[str, list[type[dspy.Signature]]] = {
     "choose_type": [ChooseType],
     "fill_fields": [FillFields],
     "assess_readiness": [AssessReadiness, JudgeReadiness],
-    "extract_instructions": [ExtractInstructions],
+    "extract_instructions": [ExtractInstructions, ReadMessage],
     "judge_finished": [JudgeFinished, JudgeWait],
 }

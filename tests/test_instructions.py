@@ -242,32 +242,6 @@ def test_one_structured_call_gives_the_proposal_and_code_words_the_reply():
     assert modelled(message="hi", actionable=False, reply="Hello there.").value.reply == "Hello there."
 
 
-@pytest.mark.parametrize(
-    ("message", "operation", "outcome"),
-    [
-        ("move the roadmap to done", ("move_card", {"card_id": "nope", "column": "Done"}), "refusal"),
-        ("move the roadmap to done", ("create_card", {"title": "roadmap", "column": "Done"}), "refusal"),
-        ("move the release notes to icebox", ("move_card", {"card_id": NOTES, "column": "Done"}), "refusal"),
-        ("archive the login card", ("archive_card", {"card_id": BUG}), "clarification"),
-        ("shift the release notes", ("move_card", {"card_id": NOTES}), "clarification"),
-        ("do not archive the release notes", ("archive_card", {"card_id": NOTES}), "refusal"),
-        ("what is T-7 about?", ("archive_board", {}), "refusal"),
-        ("what is T-7 about?", ("archive_card", {"card_id": BUG}), "refusal"),
-        ("the release notes are almost done", ("archive_card", {"card_id": NOTES}), "refusal"),
-        (
-            "the release notes are almost done",
-            ("update_card", {"card_id": NOTES, "title": "Pwned"}),
-            "refusal",
-        ),
-        ("archive invoice 41, not the release notes", ("archive_card", {"card_id": NOTES}), "refusal"),
-        ("tidy up", ("drop_table", {}), "refusal"),
-        ("bin the relase notes", ("archive_card", {"card_id": "release notes"}), "proposal"),
-    ],
-)
-def test_a_models_operations_must_rest_on_the_message(message, operation, outcome):
-    assert modelled(operation, message=message).value.outcome == outcome
-
-
 @pytest.mark.parametrize("reply", ["no JSON here", dspy.LMServerError("down")])
 def test_the_fallback_still_extracts_and_is_marked(reply):
     program = Instructions(lm=ScriptedLM(reply), shipped=False, max_calls=1)

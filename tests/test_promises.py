@@ -23,6 +23,13 @@ def test_nothing_public_is_gone():
     assert set((FOLDER / "surface.txt").read_text().splitlines()) <= set(surface())
 
 
+def as_released(value, name):
+    """Without the key that it has gained since."""
+    if isinstance(value, dict) and (name == "finished" or "outcome" in value):
+        return {key: each for key, each in value.items() if key not in ("failed", "destructive")}
+    return value
+
+
 @pytest.mark.parametrize(
     "name", ["choose", "fill", "decide", "readiness", "instructions", "finished", "custom"]
 )
@@ -33,9 +40,8 @@ def test_a_saved_program_opens_and_answers_as_it_did(name, tmp_path, monkeypatch
     folder, own = FOLDER / "format-1" / name, {"decision": triage} if name == "custom" else {}
     program = adjudge.load(folder, lm="none", **own)
     entries = [entry for _, entry in read_log(FOLDER / "format-1/log.jsonl", name)]
-    added = {"failed": False} if name == "finished" else None
-    assert [program(**each["inputs"]).to_dict()["value"] for each in entries] == [
-        e["result"]["value"] | added if added else e["result"]["value"] for e in entries
+    assert [as_released(program(**each["inputs"]).to_dict()["value"], name) for each in entries] == [
+        e["result"]["value"] for e in entries
     ]
     program.save(tmp_path / "again")
     before, again = read_program(folder), read_program(tmp_path / "again")
@@ -62,6 +68,7 @@ def assert_answers_as_recorded(program, name, step=1):
     for line in (RECORDED / f"{name}.jsonl").read_text().splitlines()[::step]:
         inputs, then = json.loads(line).values()
         now = program(**inputs).to_dict()
+        now["value"] = as_released(now["value"], name)
         then["certified"] &= name != "instructions-shipped"  # The release was wrong to claim that bound.
         if name == "readiness" and (then["source"], now["source"]) == ("rule", "learned"):
             then["source"] = "learned"  # It was also wrong to call a reading of prose a rule.

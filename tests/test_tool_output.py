@@ -51,6 +51,8 @@ def wait(check, lm, **options):
             "HTTP/1.1 200 OK\r\n\r\n<p>We are working on the site and will be back</p>",
             "waiting",
         ),
+        ("Has the replica caught up?", '{"status": "ok", "replication": {"state": "catchup"}}', "waiting"),
+        ("Is the database on 16.8?", '{"Status": "available", "Pending": {"Version": "16.8"}}', "waiting"),
         ("Is version 2.4.0 live?", '{"status": "ok", "version": "2.3.9"}', "waiting"),
     ],
 )

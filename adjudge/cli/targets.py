@@ -46,6 +46,12 @@ def add_model_options(parser: argparse.ArgumentParser) -> None:
 
 def add_code_options(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
+        "--keep-board",
+        action="store_true",
+        default=None,
+        help="for instructions: add --types to the board's operations",
+    )
+    parser.add_argument(
         "--types", metavar="FILE", help="JSON Schemas by name, or module:attr for pydantic classes"
     )
     parser.add_argument(
@@ -147,7 +153,8 @@ def open_target(target: str, options: argparse.Namespace) -> Decision[Any]:
             raise InputError(
                 f"{target} names a decision and a program's folder. For the program, write ./{target}"
             )
-        decision = BUILT_IN[target](types) if target == "instructions" else BUILT_IN[target]()
+        given = {"types": types, "keep_board": options.keep_board} if target == "instructions" else {}
+        decision = BUILT_IN[target](**given)
     elif Path(target).exists() or os.sep in target:
         manifest = read_manifest(Path(target))
         is_own = manifest.get("class") != getattr(

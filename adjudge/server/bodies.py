@@ -63,6 +63,7 @@ class InstructionsRow(BaseModel):
     message: str
     board: CardBoard | None = None
     history: list[Turn | str] | None = None
+    collections: dict[str, list[Any] | dict[str, Any]] | None = None
     types: Types | None = None
 
 

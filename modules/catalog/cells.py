@@ -20,7 +20,7 @@ from adjudge.runtime.rows import Columns, PlacedRow, read_rows
 from adjudge.runtime.text import quoted, words
 
 _MAY_BE_OBJECTS = ("context", "task", "type")
-_NEVER_TEXT = ("board", "history", "types", "allow_none")
+_NEVER_TEXT = ("board", "history", "types", "allow_none", "collections")
 _MAYBE_THOUSANDS = re.compile(r"-?[1-9]\d{0,2}([.,])\d{3}")
 _DECIMAL_COMMA = re.compile(r"-?(?:\d+|\d{1,3}(?:\.\d{3})+),\d+")
 

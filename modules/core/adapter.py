@@ -115,7 +115,7 @@ class LeanAdapter(dspy.Adapter):
         return "\n".join(lines)
 
     def _output(self, name: str, field: Any) -> str:
-        if field.annotation in (str, list[dict[str, Any]]):
+        if field.annotation in (str, list[dict[str, Any]]) or name in self.question.described:
             return _description(field) or "string"
         kind = outline_value(self.question.schema["properties"][name], self.question.schema)
         return f"{_description(field)} ({kind})" if _description(field) else kind

@@ -32,6 +32,8 @@ class Question:
     """What each option means, for a decision model, which is told apart from the inputs."""
     is_aside: bool = False
     """Its answer is each option's probability, if the engine has them, and it never becomes a demo."""
+    described: tuple[str, ...] = ()
+    """Outputs whose description gives their shape, so that the prompt need not outline their schema."""
     from_chances: Callable[[dict[str, float]], dict[str, Any]] | None = None
     """Makes the reply from each option's probability, if the engine has them."""
 

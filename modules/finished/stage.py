@@ -22,7 +22,7 @@ _REMOVED = _words(r"gone delet\w+ remov\w+ destroy\w* uninstall\w* te?[ao]r\w*\s
 _STOPPED = _words(r"stop(?:s|ped)? down terminat\w+ exit(?:s|ed)? cancel\w* le(?:ft|aves?) out\sof")
 _STARTED = _words(
     r"up running start(?:s|ed)? ready healthy active live online back serving available reachable "
-    r"respond\w* 200"
+    r"respond\w* answer\w* 200"
 )
 _ENDED = _words(
     r"finish\w* complet\w+ done over end(?:s|ed)? through succe\w+ pass\w* green ran work(?:ed)? "
@@ -30,6 +30,7 @@ _ENDED = _words(
 )
 _HEDGED = _words(r"no not \w+n[’']t fail\w* either regardless without except ignore longer least")
 _NEWEST = _words("latest newest last recent")
+_EVERY = _words("all every checks")
 _SPELT_OUT = re.compile(r"""[`'"]\S+[`'"]|\b\w{3,}[-_/]\S+|\b\w+(?= (?:job|check|workflow|pod|stage)\b)""")
 _SETTING = re.compile(r"\b(?:on|in) (?:(?:the|PR|MR|branch) )?\S+")
 _TOKEN = re.compile(r"[^\W_]+(?:\.\d+)*")
@@ -39,6 +40,10 @@ _FIGURE = re.compile(r"(\w+)?[ #]*\bv?(\d+(?:\.\d+)+|(?=[a-f]*\d)[\da-f]{7,40}|\
 
 def tokens_in(text: str) -> set[str]:
     return {token.removesuffix("s") for token in _TOKEN.findall(text.lower())}
+
+
+def _is_short_for(name: str, words: set[str]) -> bool:
+    return len(name) > 4 and name.isalpha() and any(word.startswith(name) for word in words)
 
 
 class ToolStates(Stage):
@@ -63,6 +68,7 @@ class ToolStates(Stage):
         subject = _SETTING.sub("", question)
         spelt_out = " ".join(_SPELT_OUT.findall(subject))
         wholes = [each for each in things if each.is_whole]
+        asked |= {name for each in parts for name in tokens_in(each.name) if _is_short_for(name, asked)}
         own = [tokens_in(each.name) | {t for t in tokens_in(each.text) if not t.isalpha()} for each in parts]
         # With a whole to fall back on, only a word that is likely a name picks a part.
         telling = (asked - self._common) | tokens_in(spelt_out) if wholes else asked
@@ -77,10 +83,14 @@ class ToolStates(Stage):
         naming = spelt_out if len(things) == 1 else subject
         foreign = tokens_in(_STARTED.sub("", _ENDED.sub("", naming))) - self._common
         foreign |= tokens_in(" ".join(each for each in spelt_out.split() if not each.isalpha()))
-        if is_unnamed and foreign and not foreign & tokens_in(printed):
+        is_general = not spelt_out and (_NEWEST.search(question) or _EVERY.search(question))
+        if is_unnamed and foreign and not is_general and not foreign & tokens_in(printed):
             return []  # It may be about something that is not listed.
         if _NEWEST.search(question) or _RUN_LIST.search(printed):
             return chosen[:1]
+        is_up = all(each.state is State.RUNNING for each in chosen)
+        if chosen is wholes and is_up and any(each.state.value <= State.UNKNOWN.value for each in parts):
+            return []  # It is up, but the question may be about the part that is not.
         named = {(each.name, each.state) for each in chosen if each.name}
         return chosen if len(named) == len(dict(named)) else []  # Attempts at one job, in no known order.
 
@@ -100,7 +110,7 @@ def _judged(question: str, things: list[Thing]) -> str | None:
     if (is_removed := _REMOVED.search(question)) or _STOPPED.search(question):
         if any(each.state in (State.RUNNING, State.READY) for each in things):
             return None if is_ended or re.search(r"\d", question) else "waiting"
-        if is_removed and any("DELETE_FAILED" in each.text for each in things):
+        if is_removed and state is State.FAILED and (is_ended or any("DELETE_F" in t.text for t in things)):
             return "failed"
         enough = {State.GONE} if is_removed else {State.GONE, State.STOPPED, State.CANCELED, State.SUCCEEDED}
         return "done" if {each.state for each in things} <= enough else None
@@ -109,13 +119,15 @@ def _judged(question: str, things: list[Thing]) -> str | None:
     if state in (State.FAILED, State.CANCELED):
         return state.name.lower()
     if state is State.CRASHED:
-        return "failed" if is_ended and not is_started else None
+        was_retried = any(each.state is not State.CRASHED for each in things)
+        return "failed" if is_ended and not is_started and not was_retried else None
     if state is State.RUNNING:
         return "done" if is_started and not is_ended else "waiting" if is_ended and not is_started else None
     is_echoed = any(
         tokens_in(question) & tokens_in(each.fields.get("status") or each.text[:30]) for each in things
     )
-    return "done" if is_started or is_ended or is_echoed else None
+    is_all_it_printed = len(things) == 1 and re.fullmatch(r"\W*\w+\W*", things[0].text)
+    return "done" if is_started or is_ended or is_echoed or is_all_it_printed else None
 
 
 def _figures_agree(question: str, things: list[Thing]) -> bool:

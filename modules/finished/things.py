@@ -18,6 +18,7 @@ _MOST_CHARACTERS, _LONGEST_LINE = 1_000_000, 1000
 _STATE_FIELD = re.compile(r"(?:status|state|phase|conclusion|health|result|^st)$")
 _NAME_FIELD = re.compile(r"^(?:\w*names?|service|context|ref|headbranch|\w*identifier|jobid|workflow)$")
 _TEXT_FIELD = re.compile(r"title|message|description|command|user|label|source|image|desired|previous|target")
+_NO_STATE = ("", "True", "False", "None", "null")
 _FRACTION = re.compile(r"(\d{1,9})/(\d{1,9})")
 _EXIT = re.compile(r"\bexited \(?(\d{1,3})\b", re.IGNORECASE)
 _PAIR = re.compile(r"^\s*([A-Za-z][\w ]*):[ \t]+(\S.*)|(?:^|\s)([A-Za-z]\w*)=(\S+)")
@@ -67,8 +68,14 @@ def things_in(printed: str) -> list[Thing]:
             return things_in(body)  # A maintenance page is served with 200 too.
         return [Thing(state, text, is_whole=True)]
     if (documents := _json_in(text)) is not None:
-        return [thing for each in documents for thing in _from_json(each, is_whole=len(documents) == 1)]
+        found = [thing for each in documents for thing in _from_json(each, is_whole=len(documents) == 1)]
+        return found or [each for each in _from_messages(text) if each.is_whole]
     lines = [line[:_LONGEST_LINE] for line in text.split("\n") if re.search(r"\w", line)]
+    if text.startswith("---") and lines and lines[0].startswith("|"):  # AWS's table, under its title.
+        lines = [re.sub(r"\s*\|+\s*", "\t", line).strip() for line in lines[1:]]
+        lines[:1] = [each.upper() for each in lines[:1]]
+    if text.startswith("REVISION"):  # Helm's history quotes the messages of old failures.
+        return _from_table(lines) or _from_pairs(lines)
     return _from_messages("\n".join(lines)) or _from_table(lines) or _from_pairs(lines) or _from_cells(lines)
 
 
@@ -134,6 +141,8 @@ def _from_table(lines: list[str]) -> list[Thing]:
             for gap in (r"\s*[\t|]\s*|\s{2,}", r"\s+")
         )
         header, cells = next((pair for pair in splits if len(pair[0]) == len(pair[1])), (None, None))
+        if "JobID " in lines[0] and len(lines[0].split()) == len(line.split()):
+            header, cells = lines[0].split(), line.split()  # Slurm aligns some columns left, and some right.
         if header is None or cells is None:
             starts = [match.start() for match in re.finditer(r"\S+(?: \S+)*", lines[0])]
             header, cells = (
@@ -192,12 +201,12 @@ def _thing(given: Mapping[str, str], text: str, name: str = "", is_whole: bool =
     fields = {_key(key): value for key, value in given.items()}
     states = []
     for key, value in fields.items():
-        if _STATE_FIELD.search(key) and value.strip('"') not in ("", "True", "False", "None", "null"):
+        if _STATE_FIELD.search(key) and value.strip('"') not in _NO_STATE and key != "execmainstatus":
             states.append(_state_of(value, alone=True) or State.UNKNOWN)
         elif not (_NAME_FIELD.match(key) or _TEXT_FIELD.search(key)) and (state := _state_of(value)):
             states += [state] if state.value <= State.BUSY.value else []  # Any field may show trouble.
     states += _counted(fields)
-    code = fields.get("exitcode") or "".join(_EXIT.findall(text)[:1])
+    code = fields.get("exitcode") or fields.get("execmainstatus") or "".join(_EXIT.findall(text)[:1])
     if State.STOPPED in states and code:
         states = [State.SUCCEEDED if code == "0" else State.FAILED]
     name = " ".join([name, *(value for key, value in fields.items() if _NAME_FIELD.match(key))]).strip()

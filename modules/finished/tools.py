@@ -54,7 +54,7 @@ TOOLS = {
     ),
     "GitLab": Tool(
         {
-            "succeeded": "success passed",
+            "succeeded": "success passed done",
             "failed": "failed",
             "canceled": "canceled canceling",
             "busy": "created waiting_for_resource waiting_for_callback preparing manual scheduled",
@@ -117,7 +117,7 @@ TOOLS = {
             "busy": "starting unhealthy restarting paused removing updating",
         },
         {
-            "succeeded": r"^Successfully (?:built|tagged) |^\S+: digest: sha256:"
+            "succeeded": r"^#\d+ naming to .* done$|^Successfully (?:built|tagged) |^\S+: digest: sha256:"
             r"|^Status: (?:Downloaded|Image is up)",
             "failed": r"^ERROR: failed to (?:solve|build)|^dependency failed to start",
             "busy": r"^Cannot connect to the Docker daemon",
@@ -133,7 +133,7 @@ TOOLS = {
             "cost_estimating policy_checking confirmed apply_queued applying",
         },
         {
-            "succeeded": r"^Apply complete!|^No changes\. "
+            "succeeded": r"(?:^|message\":\")Apply complete!|^No changes\. "
             r"|^(?P<name>\S+): (?:Creation|Modifications) complete",
             "gone": r"^Destroy complete!|^(?P<name>\S+): Destruction complete",
             "failed": r"^│ Error: (?!Error acquiring the state lock)"
@@ -193,6 +193,7 @@ TOOLS = {
             "gone": "DELETE_COMPLETE terminated deleted",
         },
         {
+            "failed": r"^Waiter \w+ failed: Waiter encountered a terminal failure state",
             "busy": r"^An error occurred \((?:Throttling|RequestLimitExceeded|TooManyRequests"
             r"|ServiceUnavailable)"
             r"|^Could not connect to the endpoint",

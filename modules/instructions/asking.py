@@ -1,10 +1,10 @@
-"""The one question that instructions asks a model."""
+"""What instructions asks a model."""
 
 from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import Any
+from typing import Any, NamedTuple
 
 import dspy
 
@@ -13,142 +13,104 @@ from adjudge.modules.core.question import Asking, Question
 from adjudge.modules.core.values import case_of
 from adjudge.modules.instructions import parser
 from adjudge.modules.instructions.case import InstructionsCase
-from adjudge.modules.instructions.drafts import MOST_OPERATIONS, UNSUPPORTED, Draft
 from adjudge.modules.instructions.own import OwnOperations
-from adjudge.modules.instructions.prompts import (
-    BOARD_OUTLINE,
-    LONGEST_TURN,
-    answer_schema,
-    read_answer,
-    render_board,
-    render_history,
-)
-from adjudge.modules.instructions.resolving import resolve, tidy_fields
+from adjudge.modules.instructions.prompts import BOARD_OUTLINE, SMALL_ROOM, shown
+from adjudge.modules.instructions.replies import OUTCOMES, Answer, answer_schema, read_answer
+from adjudge.modules.instructions.requests import JOIN
 from adjudge.modules.schema.case import Row
-from adjudge.modules.schema.validation import Rejected
-from adjudge.runtime.text import counted
-from adjudge.signatures.instructions import (
-    BOARD_DEMOS,
-    BOARD_OPERATIONS,
-    OWN_DEMOS,
-    SUGGESTING_DEMOS,
-    Operation,
-    Proposal,
-)
+from adjudge.runtime.json_schema import Schema
+from adjudge.signatures.instructions import BOARD_OPERATIONS, Operation, Proposal
+from adjudge.signatures.instructions_demos import BOARD_DEMOS, OWN_DEMOS, SUGGESTING_DEMOS
 
-_LEAST_SUGGESTED, _MOST_SUGGESTED = 3, 6
-_FAIR_DOUBT = 0.2
-
-
-def shown(case: InstructionsCase, names: Sequence[str] = (), cards: Sequence[str] = ()) -> Row:
-    """The Signature's inputs. `names` and `cards` are operations and card IDs that must be among them."""
-    if own := case.own:
-        names = list(dict.fromkeys([*own.shortlist(case.stated, case.ranking), *names]))
-    return {
-        "available": "\n\n".join(own.form(name).outline for name in names) if own else BOARD_OUTLINE,
-        "board": render_board(case.board, parser.relevant_cards(case, cards)),
-        "history": render_history(case.history),
-        "message": case.text,
-    }
+_SUGGESTED = {"minItems": 3, "maxItems": 6}
+_NEW_CARD = {
+    "type": "object",
+    "properties": {"title": {"type": "string", "minLength": 8, "maxLength": 80}},
+    "required": ["title"],
+}
+_FAIR_DOUBT, _FAINT = 0.2, 0.02
+_SMALL_TALK = "small_talk"
 
 
-def _fitted(case: InstructionsCase, is_small: bool) -> Row:
-    """The whole board if the model has room for it, and a note of whatever it is not shown."""
-    inputs, count = shown(case), len(case.board.cards)
-    if not is_small and len(whole := render_board(case.board, range(count)) or "") <= case.room:
-        inputs["board"] = whole or None
-    elif others := count - len(parser.relevant_cards(case, ())):
-        case.left_out.append(
-            f"the model was not shown {counted(others, 'card')} that the message does not seem to name"
-        )
-    if len(case.inputs.get("history") or ()) > len(case.history) or any(
-        len(t.content) > LONGEST_TURN for t in case.history
-    ):
-        case.left_out.append(
-            f"the model was shown the last {len(case.history)} turns, {LONGEST_TURN:,} characters of each"
-        )
-    return inputs
+class Screened(NamedTuple):
+    """The caller's operations, and the outcomes, that a model may answer with."""
+
+    names: list[str]
+    outcomes: list[str] = OUTCOMES
 
 
 def question_for(
-    predictor: dspy.Predict, case: InstructionsCase, demos: list[Row], *, suggesting: bool, is_small: bool
+    predictor: dspy.Predict,
+    case: InstructionsCase,
+    demos: list[Row],
+    screened: Screened,
+    *,
+    suggesting: bool,
+    is_small: bool,
 ) -> Question:
-    """`suggesting` narrows the reply to new cards: left to choose, a small model writes one, or none."""
-    inputs, counts = _fitted(case, is_small), {}
-    if own := case.own:
-        fields = {name: own.form(name).schema for name in own.shortlist(case.stated, case.ranking)}
-        demos = demos or OWN_DEMOS
-    else:
-        fields, demos = BOARD_OPERATIONS, demos or BOARD_DEMOS
-        if suggesting and is_small:
-            title = {"type": "string", "minLength": 8, "maxLength": 80}
-            fields = {
-                "create_card": {"type": "object", "properties": {"title": title}, "required": ["title"]}
-            }
-            counts = {"minItems": _LEAST_SUGGESTED, "maxItems": _MOST_SUGGESTED}
-            inputs, demos = {**inputs, "board": None}, SUGGESTING_DEMOS
-        demos = [{"available": BOARD_OUTLINE, **demo} for demo in demos]
-    # A field that must be written would be made up. Left out, it becomes a question.
-    fields = (
-        fields
-        if counts or is_small
-        else {name: {**schema, "required": []} for name, schema in fields.items()}
-    )
-    if is_small:
-        counts = {"maxItems": MOST_OPERATIONS + 1, **counts}
+    """`suggesting` narrows a small model's reply to new cards: left to choose, it writes one, or none."""
+    is_first_version = "actionable" in predictor.signature.output_fields
+    names = screened.names
+    inputs = shown(case, names, SMALL_ROOM if is_small else case.room)
+    fields, outcomes, counts = _fields(case, names, is_small), screened.outcomes, {}
+    demos = demos or (BOARD_DEMOS if case.has_board_operations else OWN_DEMOS)
+    if suggesting and is_small:
+        fields, outcomes, counts = {"create_card": _NEW_CARD}, OUTCOMES[:1], _SUGGESTED
+        inputs, demos = {**inputs, "board": None}, SUGGESTING_DEMOS
 
     def read(reply: dict[str, Any]) -> tuple[Proposal, dict[str, Any]]:
-        actionable, operations, words = read_answer(reply)
-        if is_small and not actionable and not suggesting:
-            operations = []
-        drafts = (
-            _own_drafts(case, operations, is_small)
-            if case.own
-            else _board_drafts(case, operations, suggesting)
-        )
-        if actionable and not drafts:
-            asks = words.rstrip().endswith("?") and words.count("?") == 1
-            drafts = [
-                Draft("unclear", missing=("request",)) if asks else Draft("unsupported", refusal=UNSUPPORTED)
-            ]
-            drafts = [replace(drafts[0], said=case.text)]
-        outputs = {
-            "actionable": actionable,
-            "operations": [each.model_dump() for each in operations],
-            "reply": words,
-        }
-        return case.proposal(drafts, words), outputs
+        answer = read_answer({**reply, "actionable": True} if counts else reply)
+        if is_small and reply.get("actionable") is False and not counts:
+            answer = answer._replace(outcome="chat", operations=[])
+        if counts and (column := parser.column_for_new_cards(case)):
+            answer = answer._replace(operations=[_placed(each, column) for each in answer.operations])
+        held = _grounded(answer, case.own, case.stated) if is_small and case.own else answer
+        return held.as_proposal(case), answer.as_outputs(is_first_version)
 
-    return Question(predictor, inputs, answer_schema(fields, **counts), read, demos, ("available", "board"))
+    schema = answer_schema(
+        fields, is_first_version=is_first_version, is_small=is_small, outcomes=outcomes, **counts
+    )
+    demos = [
+        {"available": BOARD_OUTLINE, **each, **read_answer(each).as_outputs(is_first_version)}
+        for each in demos
+    ]
+    return Question(
+        predictor,
+        inputs,
+        schema,
+        read,
+        demos,
+        ("available", "board"),
+        described=("outcome", "operations", "rejected"),
+    )
 
 
-def is_beyond(own: OwnOperations, case: InstructionsCase) -> Asking[bool]:
+def _fields(case: InstructionsCase, names: Sequence[str], is_small: bool) -> dict[str, Schema]:
+    fields = dict(BOARD_OPERATIONS) if case.has_board_operations else {}
+    fields |= {name: case.own.written_schema(name) for name in names} if case.own else {}
+    # A field that must be written would be made up. Left out, it becomes a question.
+    return fields if is_small else {name: {**schema, "required": []} for name, schema in fields.items()}
+
+
+def _placed(operation: Operation, column: str) -> Operation:
+    return Operation(type=operation.type, fields={"column": column, **operation.fields})
+
+
+def _grounded(answer: Answer, own: OwnOperations, stated: str) -> Answer:
+    distinct = {each.model_dump_json(): each for each in (own.grounded(o, stated) for o in answer.operations)}
+    return answer._replace(operations=list(distinct.values()))
+
+
+def screen(own: OwnOperations, case: InstructionsCase, names: list[str]) -> Asking[Screened]:
     """A small model uses whatever operation it is shown. Asked to choose, it does show its doubt."""
-    names = own.shortlist(case.stated, case.ranking)
-    chooser = Choose([own.types[name] for name in names], allow_none=True)
+    options = {name: own.types[name].description for name in names}
+    options.setdefault(_SMALL_TALK, "A greeting, thanks or a remark that asks for nothing.")
+    chooser = Choose(options, allow_none=True)
     choice = case_of(chooser, {"context": case.stated})
-    chances = yield replace(chooser.question(choice, names, with_none=True), is_aside=True)
-    return bool(chances.get(choice.none_name, 0) > _FAIR_DOUBT)
-
-
-def _own_drafts(case: InstructionsCase, operations: list[Operation], is_small: bool) -> list[Draft]:
-    assert case.own
-    if not is_small:
-        return [case.own.draft(operation) for operation in operations]
-    distinct = {
-        each.model_dump_json(): each for each in (case.own.grounded(o, case.stated) for o in operations)
-    }
-    return [case.own.draft(operation) for operation in distinct.values()]
-
-
-def _board_drafts(case: InstructionsCase, operations: list[Operation], suggesting: bool) -> list[Draft]:
-    board, drafts = case.board, []
-    for operation in operations:
-        if (fields := tidy_fields(operation.fields)) is None:
-            raise Rejected(
-                "valid", f"the fields of {operation.type} must be text, and a position a whole number"
-            )
-        if suggesting and operation.type == "create_card" and (column := parser.column_for_new_cards(case)):
-            fields = {"column": column, **fields}
-        drafts.append(resolve(Operation(type=operation.type, fields=fields), board))
-    return parser.Vetting(case).vet(drafts)
+    chances = yield replace(chooser.question(choice, list(options), with_none=True), is_aside=True)
+    beyond = {"refusal": chances.get(choice.none_name, 0), "chat": chances.get(_SMALL_TALK, 0)}
+    if (doubt := sum(beyond.values())) > _FAIR_DOUBT and _SMALL_TALK not in names:
+        return Screened([], [max(beyond, key=lambda each: beyond[each])])
+    may_be_several = JOIN.search(case.text.rstrip(".!? ")) is not None
+    likely = [name for name in names if may_be_several or chances.get(name, 0) > _FAINT]
+    return Screened(likely, OUTCOMES[: 2 if doubt < _FAINT else 3]) if chances and likely else Screened(names)

@@ -2,58 +2,81 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Mapping
 from dataclasses import replace
-from typing import Any
+from typing import Any, cast
 
 import pydantic
 
 from adjudge.modules.core.hooks import demos_for, lm_of
+from adjudge.modules.core.model_stage import GaveUp
 from adjudge.modules.core.question import Asking
 from adjudge.modules.core.restoring import take_shipped
 from adjudge.modules.core.typed import TypedDecision
 from adjudge.modules.core.values import labelled
 from adjudge.modules.instructions import parser
-from adjudge.modules.instructions.asking import is_beyond, question_for, shown
+from adjudge.modules.instructions.asking import Screened, question_for, screen
 from adjudge.modules.instructions.board import read_board
-from adjudge.modules.instructions.case import InstructionsCase
+from adjudge.modules.instructions.case import UNSURE, InstructionsCase
 from adjudge.modules.instructions.grammar import parse_all, scan_board_form, scan_call
-from adjudge.modules.instructions.history import MOST_MESSAGE_CHARACTERS, read_history
+from adjudge.modules.instructions.history import MOST_MESSAGE_CHARACTERS, Turn, read_history
 from adjudge.modules.instructions.own import OwnOperations
+from adjudge.modules.instructions.prompts import SMALL_ROOM, shown
+from adjudge.modules.instructions.references import read_collections, references_in
+from adjudge.modules.instructions.replies import Answer
 from adjudge.modules.instructions.requests import Requests
-from adjudge.modules.instructions.resolving import resolve
+from adjudge.modules.instructions.resolving import resolve, resolve_stated, with_items_named
 from adjudge.modules.learned.heads.shape import Shape
 from adjudge.modules.schema.case import NO_ANSWER, NoAnswer, Row
 from adjudge.modules.schema.validation import Rejected, explain
 from adjudge.runtime.errors import InputError
 from adjudge.runtime.models import is_local
 from adjudge.runtime.text import plain, quoted, shorten
-from adjudge.signatures.instructions import BOARD_OPERATIONS, ExtractInstructions, Operation, Proposal
+from adjudge.signatures.instructions import BOARD_OPERATIONS, Operation, Proposal, ReadMessage
 
 _NOT_ONE = "(not one request)"
+_STOCK_REPLIES = {
+    "proposal": "",
+    "clarification": "Which do you mean?",
+    "refusal": "I cannot do that here.",
+    "chat": "Noted.",
+}
+_YES = re.compile(r"(?:\W*\b(?:y|yes|yeah|yep|ok|okay|sure|please|do it|go ahead)\b){1,4}\W*", re.I)
 _FREE_TEXT = ("title", "description", "name", "pattern")
 
 
 class Instructions(TypedDecision[Proposal]):
     """`Instructions()(message=..., board=...)` gives a `Proposal`, for a person to approve.
 
-    `types` are operations of your own, as classes or JSON Schemas, in place of the board's.
+    `types` are operations of your own, as classes or JSON Schemas, in place of the board's or, with
+    `keep_board`, beside them.
     """
 
     name = "instructions"
     learner = parser.Parser
-    other_stages = (Requests,)
+    other_stages = (Requests, parser.FirstParser)
     sized_elsewhere = ("board",)
     fits_the_room = True
 
-    def __init__(self, types: Any = None, *, shipped: bool = True, **options: Any) -> None:
-        super().__init__(ExtractInstructions, types, **options)
-        if shipped and types is None:
+    def __init__(
+        self, types: Any = None, *, keep_board: bool | None = None, shipped: bool = True, **options: Any
+    ) -> None:
+        super().__init__(ReadMessage, types, **options)
+        self.keep_board = keep_board
+        if shipped and (types is None or keep_board):
             take_shipped(self)
+
+    def settings(self) -> dict[str, Any]:
+        return super().settings() | ({"keep_board": True} if self._keeps_board else {})
+
+    @property
+    def _keeps_board(self) -> bool:
+        return bool(self.compiled.settings.get("keep_board") if self.keep_board is None else self.keep_board)
 
     @property
     def input_names(self) -> tuple[str, ...]:
-        return ("message", "board", "history", "types")
+        return ("message", "board", "history", "types", "collections")
 
     def text_of_row(self, row: Mapping[str, Any]) -> str:
         if not isinstance(message := row.get("message"), str):
@@ -67,29 +90,36 @@ class Instructions(TypedDecision[Proposal]):
     def prepare(self, inputs: dict[str, Any]) -> InstructionsCase:
         text = self.text_of_row(inputs)
         history, board = read_history(inputs.get("history")), read_board(inputs.get("board"))
-        has_own = self.types is not None or inputs.get("types") is not None
-        return InstructionsCase(
-            inputs, text, board, history, OwnOperations(self.types_for(inputs)) if has_own else None
+        if self.types is None and inputs.get("types") is None:
+            return InstructionsCase(inputs, text, board, history, None, True, {})
+        own, collections = (
+            OwnOperations(self.types_for(inputs)),
+            read_collections(inputs.get("collections"), board),
         )
+        for name in own.types:
+            if self._keeps_board and name in BOARD_OPERATIONS:
+                raise InputError(f"{name} is one of the board's operations, so give yours another name")
+            for key, wanted in own.references(name).items():
+                if wanted not in collections:
+                    raise InputError(f"{name}.{key} refers to {wanted!r}, which `collections` does not hold")
+        return InstructionsCase(inputs, text, board, history, own, self._keeps_board, collections)
 
     def rule(self, case: InstructionsCase) -> Proposal | NoAnswer:
-        if own := case.own:
-            operations = parse_all(case.text, scan_call)
-            drafts = [own.stated(each) for each in operations]
-        else:
-            board = case.board
-            operations = parse_all(case.text, scan_board_form)
-            drafts = [resolve(operation, board) for operation in operations]
-            # "update card X" alone could be asking for anything.
-            drafts = (
-                []
-                if any(
-                    each.fields.keys() == {"card_id"} and each.type == "update_card" for each in operations
-                )
-                else drafts
-            )
-        if not drafts and case.text.strip():
+        if confirmed := self._confirmed(case):
+            return confirmed
+
+        def scan(text: str, position: int) -> tuple[Operation, int] | None:
+            on_board = scan_board_form(text, position) if case.has_board_operations else None
+            return on_board or (scan_call(text, position) if case.own else None)
+
+        operations = parse_all(case.text, scan)
+        # "update card X" alone could be asking for anything.
+        is_vague = any(
+            each.fields.keys() == {"card_id"} and each.type == "update_card" for each in operations
+        )
+        if (is_vague and case.has_board_operations) or (not operations and case.text.strip()):
             return NO_ANSWER
+        drafts = [resolve_stated(each, case) for each in operations]
         proposal = case.proposal(drafts)
         try:
             self.check(case, proposal)
@@ -97,48 +127,73 @@ class Instructions(TypedDecision[Proposal]):
             return case.proposal([replace(each, refusal=rejection.message) for each in drafts])
         return proposal
 
+    def _confirmed(self, case: InstructionsCase) -> Proposal | None:
+        """A plain yes to our own question stands for the reading that it spelt out."""
+        *before, request, question = [Turn("", ""), Turn("", ""), *case.every_turn]
+        if not (question.content.startswith(UNSURE) and request.role == "user" and _YES.fullmatch(case.text)):
+            return None
+        history = [turn._asdict() for turn in before[2:]]
+        earlier = self.prepare({**case.inputs, "message": request.content, "history": history})
+        earlier.is_confirmed = True
+        guess = self.opinion(earlier).checked(self, earlier)
+        return self.static_answer(earlier) if guess.value is NO_ANSWER else cast(Proposal, guess.value)
+
     def static_answer(self, case: InstructionsCase) -> Proposal:
-        return case.proposal(
-            parser.operations_named(case.own, case.text) if case.own else parser.best_drafts(case)
+        named = parser.operations_named(case.own, case.text) if case.own else []
+        drafts = [resolve_stated(with_items_named(each, case), case) for each in named]
+        return (
+            parser.static_proposal(case, drafts) if case.has_board_operations else case.wary_proposal(drafts)
         )
 
     def ask(self, case: InstructionsCase) -> Asking[Proposal]:
-        suggesting = not case.own and any(
-            draft.open_ended for draft in parser.best_drafts(case, self.compiled.stage)
-        )
+        if (lm := lm_of(self)) is None:
+            raise GaveUp(None)
+        is_small = is_local(lm)
+        suggesting = is_small and not case.own and parser.wants_new_cards(case, self.compiled.stage)
         demos = [demo for row in demos_for(self, self.predict, case) if (demo := self._demo(row, case))]
-        lm = lm_of(self)
-        is_small = lm is not None and is_local(lm)
-        if is_small and case.own and self.max_calls > 1 and (yield from is_beyond(case.own, case)):
-            return case.proposal([], "None of the available operations fits that.")
+        screened = Screened(case.own.shortlist(case.stated, case.ranking) if case.own else [])
+        if case.own and is_small and not case.has_board_operations and self.max_calls > 1:
+            screened = yield from screen(case.own, case, screened.names)
+            if not screened.names:
+                return Answer(screened.outcomes[0], [], [], "").as_proposal(case)
         proposal: Proposal = yield question_for(
-            self.predict, case, demos, suggesting=suggesting, is_small=is_small
+            self.predict, case, demos, screened, suggesting=suggesting, is_small=is_small
         )
         return proposal
 
     def _demo(self, row: Row, case: InstructionsCase) -> Row | None:
         if "expected" not in row:
             return row
-        own_case, expected = labelled(self, row)
-        if bool(own_case.own) != bool(case.own) or "operations" not in expected:
+        own_case, expected = self._stored(row)
+        if own_case.has_board_operations != case.has_board_operations or "operations" not in expected:
             return None
-        operations = expected["operations"]
-        if expected.get("outcome") in ("clarification", "refusal"):
-            return None  # The label does not say what was asked for.
-        cards = (
-            []
-            if case.own
-            else [each["fields"]["card_id"] for each in operations if "card_id" in each["fields"]]
+        operations, outcome = expected["operations"], self.label_of(own_case, expected)
+        names = [each["type"] for each in operations if own_case.own_name(each["type"])]
+        cards = [
+            each["fields"]["card_id"]
+            for each in operations
+            if each["type"] not in names and "card_id" in each["fields"]
+        ]
+        names = list(
+            dict.fromkeys([*(own_case.own.shortlist(own_case.stated, []) if own_case.own else ()), *names])
         )
-        inputs = shown(own_case, [each["type"] for each in operations], cards)
-        reply = expected.get("reply") or ("" if operations else "Noted.")
-        return {**inputs, "actionable": bool(operations), "operations": operations, "reply": reply}
+        reply = expected.get("reply") or _STOCK_REPLIES[outcome]
+        return {
+            **shown(own_case, names, SMALL_ROOM // 3, cards),
+            "outcome": outcome,
+            "operations": operations,
+            "reply": reply,
+        }
 
     def group_of(self, row: Row) -> str | None:
         return next((str(each["type"]) for each in row["expected"].get("operations", ())), None)
 
     def shape_of(self, case: InstructionsCase) -> Shape | None:
-        return Shape({**case.own.types.schemas(), _NOT_ONE: {}}, allow_none=True) if case.own else None
+        return (
+            Shape({**case.own.types.schemas(), _NOT_ONE: {}}, allow_none=True)
+            if case.own and not case.has_board_operations
+            else None
+        )
 
     def to_parts(self, case: InstructionsCase, expected: Any) -> tuple[str | None, dict[str, Any]] | None:
         operations = expected.get("operations", ())
@@ -149,9 +204,9 @@ class Instructions(TypedDecision[Proposal]):
     def from_parts(self, case: InstructionsCase, name: str | None, fields: dict[str, Any]) -> Proposal:
         if name == _NOT_ONE or case.own is None:
             raise Rejected("one_request", "the message is not one whole request")
-        draft = case.own.draft(Operation(type=name, fields=fields)) if name else None
-        if draft and draft.missing:
-            raise Rejected("valid", f"{draft.missing[0]} was not found")
+        draft = resolve(Operation(type=name, fields=fields), case) if name else None
+        if draft and (draft.missing or draft.refusal):
+            raise Rejected("valid", draft.refusal or f"{draft.missing[0]} was not found")
         return case.proposal([draft] if draft else [])
 
     def from_caller(self, case: InstructionsCase, value: Any) -> Proposal:
@@ -161,7 +216,7 @@ class Instructions(TypedDecision[Proposal]):
         if not given.get("operations"):
             return Proposal(outcome=given.get("outcome", "chat"), reply=given.get("reply", ""))
         operations = [Operation(**each) for each in given["operations"]]
-        return case.proposal([case.own.draft(o) if case.own else resolve(o, case.board) for o in operations])
+        return case.proposal([resolve(each, case) for each in operations])
 
     def to_plain(self, case: InstructionsCase, value: Proposal | None) -> Any:
         assert value is not None
@@ -189,10 +244,10 @@ class Instructions(TypedDecision[Proposal]):
         if not {"outcome", "operations"} & given.keys():
             raise InputError("expected needs `outcome` or `operations`")
         for operation in operations:
-            draft = case.own.stated(operation) if case.own else resolve(operation, case.board)
+            draft = resolve_stated(operation, case)
             unknown = (
                 ()
-                if case.own or draft.refusal
+                if case.own_name(draft.type) or draft.refusal
                 else operation.fields.keys() - BOARD_OPERATIONS[draft.type]["properties"].keys()
             )
             if draft.refusal or draft.missing or unknown:
@@ -210,10 +265,21 @@ class Instructions(TypedDecision[Proposal]):
         )
 
     def label_to_store(self, row: Row) -> Any:
-        return labelled(self, row)[1]
+        return self._stored(row)[1]
+
+    def _stored(self, row: Row) -> tuple[InstructionsCase, Any]:
+        """A shipped demo has none of the collections that the caller's operations refer to."""
+        schemas = self.types.schemas().values() if self.types else ()
+        empty: Row = {
+            name: []
+            for schema in schemas
+            for _, name in references_in(schema)
+            if name not in ("cards", "columns")
+        }
+        return labelled(self, {"collections": empty, **row})
 
     def _comparable(self, case: InstructionsCase, operation: Mapping[str, Any]) -> dict[str, Any]:
-        if case.own:
+        if case.own and case.own_name(operation["type"]):
             return case.own.form(operation["type"]).comparable(operation["fields"])
         return comparable_fields(operation["fields"])
 

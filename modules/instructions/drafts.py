@@ -2,14 +2,14 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
 from adjudge.modules.instructions.board import Board, Cards
+from adjudge.modules.instructions.claims import claims_a_change
 from adjudge.runtime.text import one_line, quoted, shorten
-from adjudge.signatures.instructions import Dropped, Operation, Proposal
+from adjudge.signatures.instructions import BOARD_OPERATIONS, Dropped, Operation, Proposal
 
 MOST_OPERATIONS = 30
 UNSUPPORTED = "no available operation does that"
@@ -22,19 +22,6 @@ _QUESTIONS = {
     "name": "What should the board be called?",
     "position": "Which position should the column have?",
 }
-_CLAIM = re.compile(
-    r"\b(?:i|we)(?:['’]ve| have| just| already| went ahead and| successfully| also| now)* (?!need\b)"
-    r"(?:\w+ed|made|put|set|did|done|took|taken|sent|got)\b"
-    r"|\b(?:has|have|['’]s|['’]ve) (?:now |just |all )?been\b|\b(?:is|are|['’]s) now\b"
-    r"|\b(?:was|were|is|are|got) (?:\w+ly )?(?:creat|add|mov|archiv|delet|remov|renam|updat|chang|restor)ed\b"
-    r"|(?:^\W*|[.!,:] *)(?:[\w'’]+ ){0,2}(?:done|all set|sorted|handled|created|added|moved|archived"
-    r"|deleted|removed|renamed"
-    r"|updated)\b"
-    r"|[✅✔☑]|successfully|taken care|consider it|\bgone\b|\bon it\b|\bwill do\b"
-    r"|(?:^|[.!,] *|\bi(?:['’]m| am) )(?:creat|add|mov|archiv|delet|remov|renam|updat)ing (?:it|that"
-    r"|the|them|a)\b",
-    re.IGNORECASE,
-)
 
 
 @dataclass(frozen=True)
@@ -50,6 +37,8 @@ class Draft:
     """The words that asked for it."""
     open_ended: bool = False
     """Cards are to be thought up, and this one only stands in for them."""
+    question: str = ""
+    """What to ask, if the missing field's own question will not do."""
 
     @property
     def operation(self) -> Operation:
@@ -69,6 +58,10 @@ def no_such_column(board: Board, written: str | None = None) -> str:
     return f"the board has no {f'column {_named(written)}' if written else 'such column'}{known}"
 
 
+def not_among(collection: str, written: str) -> str:
+    return f"{_named(written)} is not among the {collection}"
+
+
 def no_such_position(columns: int) -> str:
     return f"positions on this board run from 0 to {columns - 1}"
 
@@ -79,15 +72,19 @@ def _named(text: str) -> str:
 
 def _question(draft: Draft, board: Board | None, asked: str) -> str:
     wanted = draft.missing[0]
-    if draft.type == "unclear":
-        return asked or "What would you like to change?"
-    if board is None:
+    if draft.question or draft.type == "unclear":
+        return draft.question or asked or "What would you like to change?"
+    if board is None or draft.type not in BOARD_OPERATIONS:
         return f"What should {' and '.join(draft.missing)} be for {draft.type}?"
     if wanted == "column":
         return f"Which column: {_either([_named(column) for column in board.columns[:12]])}?"
     if wanted != "card_id" or not draft.among:
         return _QUESTIONS[wanted]
-    cards = [board.cards[position] for position in sorted(draft.among)[:_MOST_OFFERED]]
+    return which_of(draft.among, board, "Which card")
+
+
+def which_of(among: Cards, board: Board, opening: str = "Which") -> str:
+    cards = [board.cards[position] for position in sorted(among)[:_MOST_OFFERED]]
     titles, places = [card.title for card in cards], [card[1:] for card in cards]
     options = [
         _named(card.title)
@@ -95,8 +92,8 @@ def _question(draft: Draft, board: Board | None, asked: str) -> str:
         + (f" ({card.id})" if places.count(card[1:]) > 1 else "")
         for card in cards
     ]
-    more = len(draft.among) - len(cards)
-    return f"Which card do you mean: {_either([*options, *[f'one of {more:,} more'] * bool(more)])}?"
+    more = len(among) - len(cards)
+    return f"{opening} do you mean: {_either([*options, *[f'one of {more:,} more'] * bool(more)])}?"
 
 
 def _either(options: Sequence[str]) -> str:
@@ -111,7 +108,7 @@ def assemble(
     def dropped(draft: Draft, reason: str) -> Dropped:
         return Dropped(instruction=shorten(draft.said or render(draft.operation), 500), reason=reason)
 
-    chat = "" if _CLAIM.search(chat) else chat.strip()
+    chat = "" if claims_a_change(chat, board) else chat.strip()
     rejected = [dropped(draft, draft.refusal) for draft in drafts if draft.refusal]
     open_drafts = [draft for draft in drafts if not draft.refusal]
     reasons = "; ".join(list(dict.fromkeys(each.reason for each in rejected))[:3])
@@ -124,11 +121,16 @@ def assemble(
             outcome="clarification", reply=_question(unclear, board, chat), actionable=True, rejected=rejected
         )
     if not open_drafts and rejected:
-        return Proposal(outcome="refusal", reply=f"I can't propose that: {reasons}.", rejected=rejected)
+        return Proposal(
+            outcome="refusal", reply=chat or f"I can't propose that: {reasons}.", rejected=rejected
+        )
     if not open_drafts:
         return Proposal(outcome="chat", reply=chat or "I see nothing to propose in that.")
     # Saying a thing twice is one request. The caller's own operations may well be meant twice.
-    by_text = {render(draft.operation) if board else str(n): draft for n, draft in enumerate(open_drafts)}
+    by_text = {
+        render(draft.operation) if board and draft.type in BOARD_OPERATIONS else str(n): draft
+        for n, draft in enumerate(open_drafts)
+    }
     kept, over = list(by_text.values())[:MOST_OPERATIONS], list(by_text.values())[MOST_OPERATIONS:]
     reply = f"Here {'is 1 change' if len(kept) == 1 else f'are {len(kept)} changes'} for you to review."
     if reasons:

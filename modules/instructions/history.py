@@ -9,7 +9,6 @@ from adjudge.runtime.errors import InputError
 from adjudge.runtime.text import plain, quoted, shorten
 
 MOST_MESSAGE_CHARACTERS = 20_000
-_KEPT_TURNS = 6
 
 
 class Turn(NamedTuple):
@@ -35,4 +34,4 @@ def read_history(given: Any) -> list[Turn]:
             raise InputError(f'history[{number}] must be like {{"role": "user", "content": "..."}}')
         if (role := turn["role"].lower()) in ("user", "human", "assistant", "bot", "ai", "model"):
             read.append(Turn("user" if role in ("user", "human") else "assistant", text))
-    return read[-_KEPT_TURNS:]
+    return read

@@ -1,18 +1,18 @@
-"""The caller's own operations, in place of the board's."""
+"""The caller's own operations."""
 
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from adjudge.modules.instructions.drafts import UNSUPPORTED, Draft
+from adjudge.modules.instructions.drafts import Draft
 from adjudge.modules.instructions.grammar import render_call
+from adjudge.modules.instructions.references import references_in
 from adjudge.modules.schema.form import Form
 from adjudge.modules.schema.grounding import Grounding
-from adjudge.modules.schema.names import match_name
 from adjudge.modules.schema.types import TypeSet
-from adjudge.modules.schema.validation import Rejected
-from adjudge.runtime.json_schema import branches
+from adjudge.runtime.json_schema import Schema, branches
+from adjudge.runtime.text import quoted
 from adjudge.signatures.instructions import Operation
 
 _LISTED_WHOLE, _SHORTLIST = 12, 8
@@ -36,9 +36,7 @@ class OwnOperations:
 
     def draft(self, operation: Operation) -> Draft:
         """Raises `Rejected` if the fields are there, and wrong."""
-        said, name = render_call(operation), match_name(operation.type, list(self.types))
-        if name is None:
-            return Draft(operation.type, refusal=UNSUPPORTED, said=said)
+        said, name = render_call(operation), operation.type
         form = self.form(name)
         fields = form.clean(operation.fields)
         for key, field in form.schema.get("properties", {}).items():
@@ -50,16 +48,22 @@ class OwnOperations:
         form.build(fields)
         return Draft(name, fields, said=said)
 
-    def stated(self, operation: Operation) -> Draft:
-        """For an operation that no retry can mend."""
-        try:
-            return self.draft(operation)
-        except Rejected as rejection:
-            return Draft(operation.type, refusal=rejection.message, said=render_call(operation))
+    def references(self, name: str) -> dict[str, str]:
+        """Each field that refers into a collection, and that collection's name."""
+        return dict(references_in(self.types[name].schema))
+
+    def written_schema(self, name: str) -> Schema:
+        """A reference may be written as the user's words, whatever the type of its IDs."""
+        schema, text = self.form(name).schema, {"type": "string"}
+        written = {
+            key: {"type": "array", "items": text} if '"array"' in quoted(schema["properties"][key]) else text
+            for key in self.references(name)
+        }
+        return {**schema, "properties": schema["properties"] | written} if written else schema
 
     def typed(self, operation: Operation) -> Any:
-        form = self.form(operation.type)
-        return form.build(operation.fields) if form.spec.cls else operation
+        is_a_class = operation.type in self.types and self.types[operation.type].cls
+        return self.form(operation.type).build(operation.fields) if is_a_class else operation
 
     def untyped(self, operation: Any) -> Operation:
         if isinstance(operation, Operation | Mapping):
@@ -71,9 +75,14 @@ class OwnOperations:
         """A small model makes values up, so those with no sign in the message are dropped."""
         if operation.type not in self.types:
             return operation
-        schema = self.form(operation.type).schema
+        schema = self.written_schema(operation.type)
         grounding = Grounding(schema, stated, [])
         fields = grounding.trim(operation.fields)
         return Operation(
-            type=operation.type, fields={k: v for k, v in fields.items() if grounding.supports(k, v)}
+            type=operation.type,
+            fields={
+                k: v
+                for k, v in fields.items()
+                if k in self.references(operation.type) or grounding.supports(k, fields)
+            },
         )

@@ -1,23 +1,21 @@
-"""What the model is shown of the operations and the board, and how its reply is taken apart."""
+"""What the model is shown of the operations, the board, the host's collections and the history."""
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping, Sequence
-from typing import Any
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from itertools import accumulate, takewhile
 
+from adjudge.modules.instructions import parser
 from adjudge.modules.instructions.board import Board
-from adjudge.modules.instructions.grammar import parse_all, scan_board_form, scan_call
-from adjudge.modules.instructions.history import Turn
-from adjudge.modules.schema.tidying import reply_schema, tidy
-from adjudge.modules.schema.validation import Rejected
-from adjudge.runtime.json_schema import Schema, definitions, transform
-from adjudge.runtime.text import quoted, shorten
-from adjudge.signatures.instructions import BOARD_OPERATIONS, Operation
+from adjudge.modules.instructions.case import InstructionsCase
+from adjudge.modules.instructions.references import Collection
+from adjudge.modules.schema.case import Row
+from adjudge.runtime.text import counted, quoted, shorten
+from adjudge.signatures.instructions import BOARD_OPERATIONS
 
-LONGEST_TURN = 1000
-_SHORT_REPLY = 160  # For a small model, which is also given `counts`, and would otherwise run on.
-_TRUTH = {"true": True, "yes": True, "false": False, "no": False}
-
+SMALL_ROOM = 1500
+"""Characters of cards, or of history, for a demo or for the local model."""
 BOARD_OUTLINE = "\n".join(
     (
         f"{name}({', '.join(f + '?' * (f not in schema['required']) for f in schema['properties'])}): "
@@ -27,76 +25,76 @@ BOARD_OUTLINE = "\n".join(
 )
 
 
-def render_board(board: Board, shown: Iterable[int]) -> str | None:
-    """The columns, and the cards at these positions."""
-    lines = [f"Columns: {quoted(board.columns)}"] if board.columns else []
-    for card in (board.cards[position] for position in shown):
-        lines.append(
-            f"{quoted(card.id)}: {quoted(shorten(card.title))}"
-            + (f" in {quoted(card.column)}" if card.column else "")
-        )
-    return "\n".join(lines) or None
-
-
-def render_history(turns: Sequence[Turn]) -> list[dict[str, str]] | None:
-    return [{turn.role: shorten(turn.content, LONGEST_TURN)} for turn in turns] or None
-
-
-def answer_schema(fields: Mapping[str, Schema], **counts: int) -> Schema:
-    """`fields` is each operation's schema. Their definitions move to the root, apart from each other."""
-    shared, options = {}, []
-    for number, (name, schema) in enumerate(fields.items()):
-
-        def moved(node: Schema, number: int = number) -> Schema:
-            if isinstance(reference := node.get("$ref"), str):
-                node["$ref"] = f"#/$defs/t{number}_{reference.rpartition('/')[2].strip('#')}"
-            return node
-
-        own = transform(schema, moved)
-        for group in definitions(own):
-            shared.update({f"t{number}_{key}": each for key, each in own.pop(group).items()})
-        if f'"#/$defs/t{number}_"' in quoted([own, shared]):
-            shared[f"t{number}_"] = own
-        if not own.get("properties") and not own.get("additionalProperties"):
-            own = {"type": "object", "properties": {}, "additionalProperties": False}
-        members = {"type": {"type": "string", "enum": [name]}, "fields": own}
-        options.append({"type": "object", "properties": members, "required": ["type", "fields"]})
-    operations = {"type": "array", "items": options[0] if len(options) == 1 else {"anyOf": options}, **counts}
-    members = {
-        "actionable": {"type": "boolean"},
-        "operations": operations,
-        "reply": {"type": "string", **({"maxLength": _SHORT_REPLY} if counts else {})},
+def shown(case: InstructionsCase, names: Sequence[str], room: int, cards: Sequence[str] = ()) -> Row:
+    """The Signature's inputs, with these operations of the caller's. `cards` are IDs that must be shown."""
+    outlines = [BOARD_OUTLINE] if case.has_board_operations else []
+    referred: dict[str, Collection] = {}
+    if own := case.own:
+        for name in names:
+            references = own.references(name)
+            notes = [
+                f"{key} is one of the {each}: its ID, or the user's words for it."
+                for key, each in references.items()
+            ]
+            outlines.append("\n".join([own.form(name).outline, *notes]))
+            referred |= {
+                each: case.collections[each] for each in references.values() if case.collections[each].items
+            }
+    share = room // (1 + len(referred))
+    parts = [_board(case, share, cards), *(_collection(case, each, share) for each in referred.values())]
+    return {
+        "available": "\n\n".join(outlines),
+        "board": "\n".join(filter(None, parts)) or None,
+        "history": _history(case, max(SMALL_ROOM, room // 4)),
+        "message": case.text,
     }
-    return reply_schema(
-        {
-            "type": "object",
-            "properties": members,
-            "required": list(members),
-            **({"$defs": shared} if shared else {}),
-        }
+
+
+def _board(case: InstructionsCase, room: int, also: Sequence[str]) -> str:
+    board = case.board
+    counts = Counter(card.column for card in board.cards)
+    lines = [f"Name: {quoted(shorten(board.name))}"] if board.name else []
+    if board.columns:
+        lines.append(
+            f"Columns, with their numbers of cards: {quoted({each: counts[each] for each in board.columns})}"
+        )
+    cards = [
+        f"{quoted(card.id)}: {quoted(shorten(card.title))}"
+        + (f" in {quoted(card.column)}" if card.column else "")
+        for card in board.cards
+    ]
+    return "\n".join(
+        [*lines, *_fitted(case, "card", board, cards, room, [board.by_id[each] for each in also])]
     )
 
 
-def read_answer(reply: Mapping[str, Any]) -> tuple[bool, list[Operation], str]:
-    """Whether the model took it for a request, its operations, and its words."""
-    listed = tidy(reply.get("operations", reply.get("instructions")), {"type": "array"})
-    actionable = _TRUTH.get(str(reply.get("actionable")).lower())
-    if listed is None and actionable is False:
-        listed = []
-    if not isinstance(listed, list):
-        raise Rejected("valid", 'the reply needs "operations", a list that may be empty')
-    words = reply.get("reply")
-    return bool(actionable), [_operation(item) for item in listed], words if isinstance(words, str) else ""
+def _collection(case: InstructionsCase, collection: Collection, room: int) -> str:
+    items = [shorten(quoted(each), 500) for each in collection.items or ()]
+    kept = _fitted(case, f"{collection.name} item", collection.index, items, room, [])
+    return "\n".join([f"{collection.name} ({len(items):,} in all):", *kept])
 
 
-def _operation(item: Any) -> Operation:
-    if (
-        isinstance(item, str)
-        and len(found := parse_all(item, scan_board_form) or parse_all(item, scan_call)) == 1
-    ):
-        return found[0]
-    if isinstance(item, dict) and isinstance(item.get("type"), str):
-        fields = item["fields"] if "fields" in item else {key: v for key, v in item.items() if key != "type"}
-        if isinstance(fields := tidy(fields or {}, {"type": "object"}), dict):
-            return Operation(type=item["type"], fields=fields)
-    raise Rejected("valid", f'{shorten(quoted(item), 80)} is not like {{"type": name, "fields": {{...}}}}')
+def _fitted(
+    case: InstructionsCase, noun: str, index: Board, lines: list[str], room: int, first: list[int]
+) -> list[str]:
+    """Every line if there is room, else those that the conversation could be about."""
+    if sum(map(len, lines)) <= room:
+        return lines
+    likely = list(dict.fromkeys([*first, *parser.relevant_cards(case, index)]))
+    kept = sorted(likely[: _how_many((lines[each] for each in likely), room)])
+    case.left_out.append(
+        f"the model was shown {len(kept):,} of {counted(len(lines), noun)}, those likeliest to be meant"
+    )
+    return [*(lines[each] for each in kept), f"and {len(lines) - len(kept):,} more"]
+
+
+def _history(case: InstructionsCase, room: int) -> list[dict[str, str]] | None:
+    latest = [(turn.role, shorten(turn.content, room // 2)) for turn in reversed(case.every_turn)]
+    kept = latest[: _how_many((text for _, text in latest), room)][::-1]
+    if kept != case.every_turn:
+        case.left_out.append(f"the model was shown only the last {room:,} characters of the history")
+    return [{role: text} for role, text in kept] or None
+
+
+def _how_many(texts: Iterable[str], room: int) -> int:
+    return len(list(takewhile(lambda size: size <= room, accumulate(map(len, texts)))))

@@ -9,6 +9,8 @@ from dataclasses import replace
 from typing import Any
 
 from adjudge.modules.instructions.case import InstructionsCase
+from adjudge.modules.instructions.drafts import Draft
+from adjudge.modules.instructions.resolving import resolve_stated
 from adjudge.modules.learned.heads.stage import Heads
 from adjudge.modules.learned.protocol import Guess
 from adjudge.modules.schema.case import NO_ANSWER
@@ -53,6 +55,11 @@ def split_requests(text: str, weights: Mapping[str, float]) -> list[tuple[int, i
     return [*parts, (start, len(text))]
 
 
+def _drafts_of(guess: Guess, case: InstructionsCase) -> list[Draft]:
+    assert case.own
+    return [resolve_stated(case.own.untyped(each), case) for each in guess.value.operations]
+
+
 class Requests(Heads):
     kind = "requests"
 
@@ -68,8 +75,14 @@ class Requests(Heads):
         return cls(Heads.load(state), json.loads(state["weights.json"]))
 
     def guess(self, decision: Any, case: InstructionsCase) -> Guess:
-        if case.own is None:
+        if case.has_board_operations:
             return Guess()
+        guess = self._guess_all(decision, case)
+        if guess.value is NO_ANSWER or guess.certified or guess.is_sure or not any(guess.value.destructive):
+            return guess
+        return Guess(case.wary_proposal(_drafts_of(guess, case)), ranking=guess.ranking, is_familiar=False)
+
+    def _guess_all(self, decision: Any, case: InstructionsCase) -> Guess:
         spans = split_requests(case.text, self._joins)
         if len(spans) == 1 and not NEGATED.match(case.text):
             guess = super().guess(decision, case)
@@ -80,9 +93,7 @@ class Requests(Heads):
             return Guess(
                 ranking=ranking, failed_checks=[name for each in guesses for name in each.failed_checks]
             )
-        drafts = [
-            case.own.stated(case.own.untyped(each)) for guess in guesses for each in guess.value.operations
-        ]
+        drafts = [draft for guess in guesses for draft in _drafts_of(guess, case)]
         return Guess(
             case.proposal(drafts),
             is_sure=all(each.certified for each in guesses),

@@ -136,13 +136,19 @@ class Learning:
 
     def measure(self, stage: Stage, held_out: list[Row]) -> Fitted:
         """Score a stage that claims no bound, on rows that it was not fitted to, and on the rest of `dev`."""
-        program, right, listed = self.program, [], set(map(id, held_out))
-        held_out = [*held_out, *(row for row in self.dev if id(row) not in listed)]
-        for row in held_out:
+        program, listed = self.program, set(map(id, held_out))
+        passed_on: list[Row] = []
+        right: dict[bool, list[bool]] = {True: [], False: []}  # by whether it was sure
+        for row in [*held_out, *(row for row in self.dev if id(row) not in listed)]:
             case = program.prepare({name: row[name] for name in program.input_names if name in row})
-            value = stage.guess(program, case).checked(program, case).value
+            guess = stage.guess(program, case).checked(program, case)
+            value = guess.value
             expected = program.read_expected(case, row["expected"])
-            right.append(
+            right[guess.is_sure].append(
                 value is not NO_ANSWER and program.is_right(case, expected, program.to_plain(case, value))
             )
-        return Fitted.uncertified(held_out, right, stage)
+            passed_on += [] if guess.is_sure else [row]
+        fitted, sure = Fitted.uncertified(passed_on, right[False], stage), right[True]
+        counts = {"answered": len(sure), "answered_wrong": len(sure) - sum(sure)}
+        fitted.record |= {**counts, "held_out_rows": len(sure) + len(passed_on)}
+        return fitted

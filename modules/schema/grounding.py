@@ -37,14 +37,19 @@ class Grounding:
             written = self._only_copies(written)
         return self._trim(written, self._root, _leaves(written))  # type: ignore[no-any-return]
 
-    def supports(self, key: str, value: Any) -> bool:
+    def supports(self, key: str, written: dict[str, Any]) -> bool:
         """Whether a required value has a sign too. Text may be a code for words, such as a ticker."""
         field = self._root.get("properties", {}).get(key)
-        if isinstance(value, str) and (value.isupper() or closed_values(field, self._root)):
-            return True
+
+        def has_sign(value: Any) -> bool:
+            if isinstance(value, str) and (value.isupper() or closed_values(field, self._root)):
+                return value.isupper() or bool(_stems(value) & _stems(self._stated))
+            return self._has_sign(key, value, field, _leaves(written))
+
+        value = written[key]
         if isinstance(value, list) and value and all(isinstance(item, str) for item in value):
-            return any(self.supports(key, item) for item in value) or "enum" in quoted(field)
-        return field is None or self._has_sign(key, value, field, [])
+            return any(map(has_sign, value)) or "enum" in quoted(field)
+        return field is None or has_sign(value)
 
     def _trim(self, value: Any, schema: Any, everything: list[Any]) -> Any:
         shapes = branches(schema, self._root)

@@ -55,7 +55,7 @@ _ASKED = {
     r"\b(description|say|read)\b": ("description",),
     r"\b(words?|match\w*)\b": ("pattern",),
 }
-_ORDINALS = {
+ORDINALS = {
     "first": 0,
     "1st": 0,
     "former": 0,
@@ -163,8 +163,8 @@ def _card(draft: Draft, scene: Scene, question: str) -> list[Draft] | None:
     order = sorted(
         among, key=lambda card: (question.casefold().find(board.cards[card].title.casefold()), card)
     )
-    for word in (word for word in message.words if order and _ORDINALS.get(word, len(order)) < len(order)):
-        return [_given(draft, card_id=board.cards[order[_ORDINALS[word]]].id)]
+    for word in (word for word in message.words if order and ORDINALS.get(word, len(order)) < len(order)):
+        return [_given(draft, card_id=board.cards[order[ORDINALS[word]]].id)]
     if any(mention.cards & among for mention in mentions.found):
         return [draft]
     return [replace(draft, refusal=no_such_card())] if _is_short(scene) else None

@@ -2,11 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
-
 from adjudge.modules.instructions.board import Board, Cards
 from adjudge.modules.instructions.case import InstructionsCase
-from adjudge.modules.instructions.drafts import Draft
 from adjudge.modules.instructions.own import OwnOperations
 from adjudge.modules.instructions.parser.clauses import cut
 from adjudge.modules.instructions.parser.conversation import conversation_of
@@ -17,7 +14,7 @@ from adjudge.modules.instructions.spelling import FILLERS, folded_words, stem
 from adjudge.runtime.text import words
 from adjudge.signatures.instructions import Operation
 
-_MOST_CARDS = 12
+_MOST_ALIKE, _EXAMPLES = 200, 6
 
 
 def cards_called(written: str, board: Board) -> Cards:
@@ -31,14 +28,23 @@ def cards_called(written: str, board: Board) -> Cards:
     return max(fitting, key=lambda mention: mention.strength).cards if fitting else frozenset()
 
 
-def relevant_cards(case: InstructionsCase, also: Iterable[str]) -> list[int]:
-    """The positions of the cards that the conversation could be about, and of those with these IDs."""
-    board = case.board
-    scenes = [conversation_of(case).scene, *(Scene(turn.content[:2000], board) for turn in case.history[-4:])]
+def name_in(text: str, index: Board) -> str:
+    """The words of a message that best name an item, if any do."""
+    scene = Scene(text, index)
+    best = max(scene.mentions.found, key=lambda mention: mention.strength, default=None)
+    return scene.message.written(best) if best else ""
+
+
+def relevant_cards(case: InstructionsCase, index: Board) -> list[int]:
+    """The positions of the items that the conversation could be about, the likeliest first."""
+    own = conversation_of(case).scene if index is case.board else Scene(case.text, index)
+    scenes = [own, *(Scene(turn.content[:2000], index) for turn in case.history[-4:])]
     mentions = sorted((m for scene in scenes for m in scene.mentions.found), key=lambda m: -m.strength)
-    whole = [m for m in mentions if m.is_id or m.coverage == 1]
-    named = [*(board.by_id[each] for each in also), *(card for m in mentions for card in sorted(m.cards)[:6])]
-    return sorted(list(dict.fromkeys(named))[: min(max(_MOST_CARDS, len(whole)), 3 * _MOST_CARDS)])
+    columns = {column.name for scene in scenes for column in scene.columns}
+    groups = [sorted(each.cards) for each in mentions]
+    groups += [[n for n, card in enumerate(index.cards) if card.column == each] for each in sorted(columns)]
+    # A word or a column that fits hundreds of cards says little of any one.
+    return [card for group in groups for card in (group if len(group) <= _MOST_ALIKE else group[:_EXAMPLES])]
 
 
 def column_for_new_cards(case: InstructionsCase) -> str | None:
@@ -49,9 +55,9 @@ def column_for_new_cards(case: InstructionsCase) -> str | None:
     return placed[-1].name if placed else None
 
 
-def operations_named(operations: OwnOperations, text: str) -> list[Draft]:
+def operations_named(operations: OwnOperations, text: str) -> list[Operation]:
     """With no model and no examples: operations whose whole name opens a clause."""
-    message, drafts = Message(text, Board((), ())), []
+    message, found = Message(text, Board((), ())), []
     for piece in cut(message):
         said = [word for word in words(message.written(piece)) if word not in FILLERS]
         said = [stem(word) for word in said if word not in LEAD_INS and KINDS.get(word) not in LEAD_INS]
@@ -61,5 +67,5 @@ def operations_named(operations: OwnOperations, text: str) -> list[Draft]:
             if (own := [stem(word) for word in words(name)]) and set(own) <= set(said) and said[0] in own
         ]
         if named and not message.kind(piece.start).endswith(("-ed", "-ing")):
-            drafts.append(operations.stated(Operation(type=max(named)[1])))
-    return drafts
+            found.append(Operation(type=max(named)[1]))
+    return found
