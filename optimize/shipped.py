@@ -29,7 +29,8 @@ def rebuild(name: str) -> None:
     folder, decision = shipped_data(name), BUILT_IN[name](shipped=False)
     if isinstance(decision, Instructions):
         weights = fit_static_weights(
-            decision, [row.data for row in all_rows(decision, folder / "train.jsonl")]
+            decision,
+            [row.data for row in all_rows(decision, folder / "train.jsonl") if "writer" not in row.data],
         )
         tables = ",\n".join(f"{json.dumps(key)}: {json.dumps(table)}" for key, table in weights.items())
         (folder / "static_weights.json").write_text(f"{{\n{tables}\n}}\n")

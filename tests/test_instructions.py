@@ -138,6 +138,10 @@ def test_taking_something_out_is_not_archiving(read, message):
     assert not any("archive" in each.type for each in read(message).operations)
 
 
+def test_a_card_that_only_resembles_the_one_named_is_not_archived(read):
+    assert read("archive Write meeting notes").outcome in ("refusal", "clarification")
+
+
 def test_an_unknown_column_is_not_taken_into_the_title(read):
     assert read("add a card for lunch in the QA column").outcome in ("refusal", "clarification")
 
@@ -159,7 +163,6 @@ def test_a_title_that_was_asked_for_is_no_request(read):
         ("move the release notes to the Icebox column", "refusal"),
         ("assign the release notes to me", "refusal"),
         ("archive cards not matching login", "refusal"),
-        ("archive Write meeting notes", "refusal"),
         ("remove the due date from the release notes", "refusal"),
         ("delete the Review column", "refusal"),
         ("delete write poems", "refusal"),

@@ -66,6 +66,8 @@ class Stage(abc.ABC):
     """Its name in a saved program."""
     features: ClassVar[int] = 1
     """The version of what it sees of an input. Weights are only loaded by the version that fitted them."""
+    may_stand_in: ClassVar[bool] = True
+    """Whether its unsure guesses may answer in place of a model that they were measured to match."""
 
     @classmethod
     def fit(cls, job: Learning) -> Fitted:

@@ -70,7 +70,13 @@ class Reading:
     @property
     def is_whole(self) -> bool:
         """Every word is a field, a plain verb, or one that changes nothing."""
-        return self._is_bulk or all(self.scene.message.kinds[each] in _HARMLESS for each in self._spare)
+        harmless = _HARMLESS | ({"order", "keep", "CARD"} if self._context == "an answer" else set())
+        return self._is_bulk or all(self.scene.message.kinds[each] in harmless for each in self._spare)
+
+    @property
+    def is_corrected(self) -> bool:
+        """The parser caps its chance for these, so that a low trust says little."""
+        return self.scene.retracted_at >= 0 and self.chance <= 0.5
 
     def foreign_share(self, english: Container[str]) -> float:
         kinds, words = self.scene.message.kinds, self.scene.message.words

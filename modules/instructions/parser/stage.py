@@ -21,6 +21,7 @@ from adjudge.runtime.text import as_bytes
 from adjudge.signatures.instructions import Proposal
 
 _DESTRUCTIVE_MARGIN = 0.3  # In log odds.
+_LEAST_WITH_SPARE_WORDS, _LEAST_TO_DESTROY = 0.9, 0.95
 _FOREIGN_SHARE = 0.6
 _LEAST_TO_PROPOSE, _LEAST_IF_WHOLE = 0.5, 0.7
 _NOT_UNDERSTOOD = "I am not sure that I understood, so I propose nothing yet. What would you like to change?"
@@ -70,14 +71,18 @@ def may_be_sure(
 
 
 def standing(case: InstructionsCase, reading: Reading, odds: float) -> float:
-    """What is held against the threshold. It takes more to destroy something."""
-    return logistic(odds - _DESTRUCTIVE_MARGIN * case.destroys(reading.drafts))
+    """What is held against the threshold. It takes more to destroy, or to leave words unexplained."""
+    destroys = case.destroys(reading.drafts)
+    if not reading.is_whole and logistic(odds) < (_LEAST_TO_DESTROY if destroys else _LEAST_WITH_SPARE_WORDS):
+        return 0.0
+    return logistic(odds - _DESTRUCTIVE_MARGIN * destroys)
 
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Parser(Stage):
     kind = "parser"
     features = 2
+    may_stand_in = False
 
     calibrated: Weights
     """They never saw the calibration rows, so they may certify."""
@@ -118,13 +123,14 @@ class Parser(Stage):
         return sum(self.trust.get(name, 0.0) * value for name, value in features.items())
 
     def _unsure(self, case: InstructionsCase, reading: Reading) -> Guess:
-        """It never answers in a model's place."""
         if case.own and (not reading.drafts or any(each.refusal for each in reading.drafts)):
             return Guess()  # The static answer looks for the caller's operations too.
         plain = _proposal(case, reading, is_wary=False)
         chance, proposes = logistic(self._odds(reading, plain)), plain.outcome == "proposal"
         is_foreign = reading.foreign_share(self.english) >= _FOREIGN_SHARE and len(case.text.split()) > 2
-        is_doubtful = chance < _LEAST_TO_PROPOSE and not reading.is_open_ended and not any(plain.destructive)
+        is_doubtful = chance < _LEAST_TO_PROPOSE and not (
+            reading.is_open_ended or any(plain.destructive) or reading.is_corrected
+        )
         if is_doubtful if proposes else is_foreign:
             unclear = Draft("unclear", missing=("the request",), said=case.text, question=_NOT_UNDERSTOOD)
             return Guess(case.proposal([unclear]), is_familiar=False)
