@@ -108,7 +108,6 @@ def test_contradictions_block_only_tasks_that_use_them(other, decision):
             ["UserCard"],
         ),
         ("```go\nfunc Send(ctx context.Context, b *models.Bill) error\n```", ["Bill"]),
-        ("```go\ntype Job struct {\n\tLedger *Ledger\n\tLog *slog.Logger\n}\n```", ["Ledger"]),
         ("```go\n// naïve\nCharge(card PaymentCard) (Invoice, error)\n```", ["PaymentCard"]),
         (
             "```python\nfrom django.db import models\nclass Bill(models.Model):\n    due = models.Due()\n```",
@@ -137,6 +136,11 @@ def test_uses_are_told_from_definitions_asides_and_libraries(body, missing):
 )
 def test_changed_files_are_told_from_named_ones(body, decision):
     assert poll(body).value.decision == decision
+
+
+def test_a_field_that_is_named_after_its_type_still_needs_the_type():
+    body = "```go\ntype Job struct {\n\tLedger *Ledger\n\tLog *slog.Logger\n}\n```"
+    assert poll(body).value.missing_info == ["Ledger"]
 
 
 def test_a_phase_file_is_read_and_depends_on_never_blocks():

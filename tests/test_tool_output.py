@@ -53,6 +53,8 @@ def wait(check, lm, **options):
         ),
         ("Has the replica caught up?", '{"status": "ok", "replication": {"state": "catchup"}}', "waiting"),
         ("Is the database on 16.8?", '{"Status": "available", "Pending": {"Version": "16.8"}}', "waiting"),
+        ("Is it ready?", "not ready", "waiting"),
+        ("Is the copy complete?", "almost complete", "waiting"),
         ("Is version 2.4.0 live?", '{"status": "ok", "version": "2.3.9"}', "waiting"),
     ],
 )

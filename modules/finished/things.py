@@ -19,6 +19,7 @@ _STATE_FIELD = re.compile(r"(?:status|state|phase|conclusion|health|result|^st)$
 _NAME_FIELD = re.compile(r"^(?:\w*names?|service|context|ref|headbranch|\w*identifier|jobid|workflow)$")
 _TEXT_FIELD = re.compile(r"title|message|description|command|user|label|source|image|desired|previous|target")
 _NO_STATE = ("", "True", "False", "None", "null")
+_HEDGE = re.compile("^(?:not|no|never|almost|nearly|partly|partially|until|when|once|if|was|soon)$", re.I)
 _FRACTION = re.compile(r"(\d{1,9})/(\d{1,9})")
 _EXIT = re.compile(r"\bexited \(?(\d{1,3})\b", re.IGNORECASE)
 _PAIR = re.compile(r"^\s*([A-Za-z][\w ]*):[ \t]+(\S.*)|(?:^|\s)([A-Za-z]\w*)=(\S+)")
@@ -173,6 +174,8 @@ def _from_cells(lines: list[str]) -> list[Thing]:
         )
         if line.lower().startswith("error: ") or (len(cells) > 5 and "\t" not in line and "  " not in line):
             continue  # A sentence.
+        if any(_HEDGE.search(cell) for cell in cells if cell.isalpha()):
+            continue
         known = [cell for cell in cells if _state_of(cell, alone=len(cells) == 1)]
         name = " ".join(
             cell for cell in cells if cell not in known and re.search("[a-z]{2}", cell) and "//" not in cell
@@ -189,7 +192,7 @@ def _state_of(value: str, *, alone: bool = False) -> State | None:
     led = re.match(r"(Up|Exited|Restarting|CANCELLED|Init)(?=[ :])", value)
     if led and re.search(r"\((?:unhealthy|health: starting|Paused)", value):
         return State.BUSY
-    is_code = len(value) < 3 or value.isdigit()
+    is_code = len(value) < 3 or value.isdigit() or value.lower() == "done"
     return (
         _WORDS.get(_key(led[1] if led else value))
         if alone or not is_code or value.lower() in ("ok", "up")
