@@ -148,8 +148,8 @@ def _route(
         return fitted.record
     # A stage that certified nothing is only the fallback. Readiness's makes no claim to begin with.
     budgets = fitted.record["budgets"]
-    is_allowed = fitted.stage is None or fitted.stage.may_stand_in
-    may_skip = is_allowed and (not budgets or any(each["certified"] for each in budgets))
-    route = choose_route(fitted, model_right, may_skip_model=may_skip)
+    route = choose_route(
+        fitted, model_right, may_skip_model=not budgets or any(b["certified"] for b in budgets)
+    )
     program.compiled.beats_model = model if route["route"] == "learned" else None
     return {**fitted.record, **route}

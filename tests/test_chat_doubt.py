@@ -4,6 +4,8 @@ import pytest
 from test_instructions import BOARD, BUG, COPY, NOTES
 
 from adjudge import Instructions
+from adjudge.runtime.local.engine import DEFAULT_MODEL
+from adjudge.testing import ScriptedLM
 
 LISTING = ["which are about login?", 'There are two: "Login page copy" and "Fix login bug".']
 
@@ -72,3 +74,16 @@ def test_a_part_that_no_operation_does_is_listed(ask):
 )
 def test_a_plain_question_is_looked_up(ask, question, answer):
     assert ask(question).value.reply.startswith(answer)
+
+
+def test_an_unsure_reading_stays_flagged_in_place_of_the_built_in_model():
+    lm = ScriptedLM({"outcome": "chat", "reply": "Gern."})
+    lm.model = f"local:{DEFAULT_MODEL}"
+    messages = [
+        "archive the release notes, but only after legal has read them",
+        "Vielen Dank für deine Hilfe",
+    ]
+    assert [Instructions(lm=lm)(message=each, board=BOARD).source for each in messages] == [
+        "fallback",
+        "model",
+    ]

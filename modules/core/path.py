@@ -35,7 +35,7 @@ def decide(decision: Hooks[T], inputs: dict[str, Any], *, ask_model: bool = True
         if _answers_alone(decision, guess):
             result = Result(
                 value=guess.value,
-                source="learned",
+                source="fallback" if guess.is_flagged else "learned",
                 certified=guess.certified and decision.compiled.claims_bound,
                 confidence=guess.confidence,
             )

@@ -22,7 +22,7 @@ from adjudge.signatures.finished import JudgeFinished, JudgeWait, Status
 
 _MESSAGES = {"done": "Done", "failed": "Failed", "canceled": "Canceled", "waiting": "Not yet"}
 _DEMO_CHARACTERS = 600
-_LEAST_CHANCE_OF_DONE = 0.7
+_LEAST_CHANCE_OF_DONE = 0.9
 
 
 class Finished(Decision[Status]):

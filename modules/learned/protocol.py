@@ -36,6 +36,8 @@ class Guess:
     """The case with a part of it settled, for the later stages to go on from."""
     is_familiar: bool = True
     """The input is like the held-out rows, so what was measured on those holds for it."""
+    is_flagged: bool = False
+    """If it answers in a model's place, it is still a fallback."""
     is_checked: bool = False
 
     def checked(self, decision: Any, case: Any) -> Guess:
@@ -66,8 +68,6 @@ class Stage(abc.ABC):
     """Its name in a saved program."""
     features: ClassVar[int] = 1
     """The version of what it sees of an input. Weights are only loaded by the version that fitted them."""
-    may_stand_in: ClassVar[bool] = True
-    """Whether its unsure guesses may answer in place of a model that they were measured to match."""
 
     @classmethod
     def fit(cls, job: Learning) -> Fitted:

@@ -82,7 +82,6 @@ def standing(case: InstructionsCase, reading: Reading, odds: float) -> float:
 class Parser(Stage):
     kind = "parser"
     features = 2
-    may_stand_in = False
 
     calibrated: Weights
     """They never saw the calibration rows, so they may certify."""
@@ -131,9 +130,10 @@ class Parser(Stage):
         is_doubtful = chance < _LEAST_TO_PROPOSE and not (
             reading.is_open_ended or any(plain.destructive) or reading.is_corrected
         )
+        is_familiar = may_be_sure(case, reading, self.english, self.most_characters)
         if is_doubtful if proposes else is_foreign:
             unclear = Draft("unclear", missing=("the request",), said=case.text, question=_NOT_UNDERSTOOD)
-            return Guess(case.proposal([unclear]), is_familiar=False)
+            return Guess(case.proposal([unclear]), is_familiar=is_familiar, is_flagged=True)
         # With too few rows for any threshold, every answer is a fallback, so a likely one may archive.
         is_wary = self.threshold is not None or (not reading.is_whole and chance < _LEAST_TO_PROPOSE)
         reading.drafts += [
@@ -141,7 +141,10 @@ class Parser(Stage):
         ]
         proposal = _proposal(case, reading, is_wary=is_wary)
         return Guess(
-            proposal, confidence=chance if proposal.outcome == plain.outcome else None, is_familiar=False
+            proposal,
+            confidence=chance if proposal.outcome == plain.outcome else None,
+            is_familiar=is_familiar,
+            is_flagged=True,
         )
 
     def save(self) -> dict[str, Any]:
