@@ -100,21 +100,15 @@ class Parser(Stage):
         if self.threshold is not None or self.outcome_thresholds:
             reading = Reading(case, self.calibrated)
             proposal = _proposal(case, reading, is_wary=False)
-            odds, outcome = (
-                self._odds(reading, proposal),
-                outcome_of(reading.drafts, proposal.outcome, self.outcome_thresholds),
-            )
+            outcome = outcome_of(reading.drafts, proposal.outcome, self.outcome_thresholds)
             threshold = self.outcome_thresholds.get(outcome, self.threshold)
-            is_eligible = may_be_sure(case, reading, self.english, self.most_characters)
-            if threshold is not None and is_eligible and standing(case, reading, odds) >= threshold:
-                return Guess(proposal, certified=True, confidence=logistic(odds))
-            if (
-                threshold is not None
-                and is_eligible
-                and reading.is_whole
-                and standing(case, reading, odds) >= _LEAST_IF_WHOLE
-            ):
-                return Guess(proposal, is_sure=True, confidence=logistic(odds))
+            if threshold is not None and may_be_sure(case, reading, self.english, self.most_characters):
+                odds = self._odds(reading, proposal)
+                score = standing(case, reading, odds)
+                if score >= threshold:
+                    return Guess(proposal, certified=True, confidence=logistic(odds))
+                if reading.is_whole and score >= _LEAST_IF_WHOLE:
+                    return Guess(proposal, is_sure=True, confidence=logistic(odds))
         return self._unsure(case, Reading(case, self.refitted))
 
     def _odds(self, reading: Reading, proposal: Proposal) -> float:

@@ -47,7 +47,7 @@ def contracts_in(code: str, path: PurePosixPath, language: str, *, private: bool
     for each in imports_in(root) if private else ():
         if each.text[0].isupper() and language != "csharp" and each.qualifier[:1] not in _RELATIVE:
             yield {"name": each.text, "kind": "imported", "package": ".".join(each.qualifier)}
-    exported = _exported_by_name(root, code) if language in ("typescript", "tsx") else set()
+    exported = _exported_by_name(root) if language in ("typescript", "tsx") else set()
     pending = [(child, "", "") for child in reversed(root.named_children())]
     while pending:
         node, owner, lead = pending.pop()  # `lead` is what stands before it: `export`, or its modifiers.
@@ -114,7 +114,7 @@ def _is_public(language: str, name: str, text: str, owner: str, exported: set[st
     return not {"public", "protected", "internal"}.isdisjoint(lead) or not (owner or "private" in lead)
 
 
-def _exported_by_name(root: SgNode, code: str) -> set[str]:
+def _exported_by_name(root: SgNode) -> set[str]:
     """As in `export { a }`, `export default a` and `module.exports = { a }`."""
     statements = (
         each.text()
