@@ -13,7 +13,7 @@ from tickets import CHOOSE_ROWS, TYPES, Outage
 import adjudge
 
 MODELS = {
-    "openai": ("openai/gpt-5-mini", "/v1", "/v1/responses", {}),
+    "openai": ("openai/gpt-6-luna", "/v1", "/v1/responses", {}),
     "anthropic": ("anthropic/claude-haiku-4-5", "/v1", "/v1/messages", {}),
     "gemini": ("gemini/gemini-2.5-flash", "/v1beta", "/v1beta/models/gemini-2.5-flash:generateContent", {}),
     "ollama": ("ollama_chat/smollm2", "/v1", "/v1/chat/completions", {}),
@@ -175,7 +175,7 @@ def audit(event, arguments):
         raise OSError("not loopback")
 sys.addaudithook(audit)
 import dspy, adjudge
-for model, engine in [("openai/gpt-5-mini", "auto"), ("anthropic/claude-haiku-4-5", "litellm")]:
+for model, engine in [("openai/gpt-6-luna", "auto"), ("anthropic/claude-haiku-4-5", "litellm")]:
     base = "{provider.url}" + "/v1" * (engine == "auto")
     lm = dspy.LM(model, api_base=base, api_key="k", engine=engine)
     assert adjudge.choose_type(["a", "b"], "x", lm=lm) == "b"

@@ -28,7 +28,7 @@ TARGET_HELP = (
 def add_model_options(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--lm",
-        help="local (the default), local:REPO_OR_GGUF, a DSPy model such as openai/gpt-5-mini, or none",
+        help="local (the default), local:REPO_OR_GGUF, a DSPy model such as openai/gpt-6-luna, or none",
     )
     parser.add_argument(
         "--escalate",
