@@ -15,6 +15,7 @@ from adjudge.modules.core.replies import find_object, without_thinking
 from adjudge.modules.schema.outline import outline_value
 from adjudge.modules.schema.validation import Rejected
 from adjudge.runtime.providers.formats import response_format
+from adjudge.runtime.providers.ollama import check_read_whole
 from adjudge.runtime.providers.routes import dialect_of, probabilities_in
 from adjudge.runtime.providers.systemone import closed_request
 from adjudge.runtime.text import plain, quoted, shorten
@@ -50,11 +51,11 @@ class LeanAdapter(dspy.Adapter):
 
     def __call__(self, lm: dspy.BaseLM, lm_kwargs: dict[str, Any], *args: Any, **kwargs: Any) -> list[Any]:
         signature, request = self._request(lm, lm_kwargs, *args, **kwargs)
-        return self._outputs(signature, lm(request, cache=False))
+        return self._outputs(signature, request, lm(request, cache=False))
 
     async def acall(self, lm: dspy.BaseLM, lm_kwargs: dict[str, Any], *args: Any, **kwargs: Any) -> list[Any]:
         signature, request = self._request(lm, lm_kwargs, *args, **kwargs)
-        return self._outputs(signature, await lm.acall(request, cache=False))
+        return self._outputs(signature, request, await lm.acall(request, cache=False))
 
     def _request(
         self,
@@ -136,8 +137,11 @@ class LeanAdapter(dspy.Adapter):
                 lines.append(f"{label}: {quoted(value)}")
         return "\n".join(lines) or "Answer."
 
-    def _outputs(self, signature: type[dspy.Signature], response: Response) -> list[dict[str, Any]]:
+    def _outputs(
+        self, signature: type[dspy.Signature], request: Request, response: Response
+    ) -> list[dict[str, Any]]:
         self.response = response
+        check_read_whole(request, response)
         parts = response.message.parts
         self.reply = "".join(
             part.text if part.type == "text" else quoted(part.value)
