@@ -1,6 +1,7 @@
 import asyncio
 import json
 import os
+import shutil
 import signal
 import subprocess
 import sys
@@ -156,6 +157,59 @@ def is_running(pid):
 def test_a_hanging_commands_children_are_ended(wait, tmp_path):
     wait(attempts=1, check="sleep 60 & echo $! > child; wait", check_timeout=1)
     assert not is_running((tmp_path / "child").read_text())
+
+
+@pytest.mark.parametrize("ending", ["wait", "while [ ! -s child ]; do sleep 0.01; done"])
+@pytest.mark.parametrize("wrapper", ["timeout 60", "setsid", "setsid -f", "env -i timeout 60"])
+def test_a_child_in_a_group_or_session_of_its_own_is_ended_too(wait, tmp_path, wrapper, ending):
+    if not all(shutil.which(name) for name in ("timeout", "setsid")):
+        pytest.skip("needs GNU timeout and setsid")
+    check = f"{wrapper} sh -c 'echo $$ > child; exec sleep 60' & {ending}"
+    with subprocess.Popen(["sleep", "60"]) as bystander:
+        wait(attempts=1, check=check + "; sleep 60" * (ending == "wait"), check_timeout=0.7)
+        is_spared = bystander.poll() is None
+        bystander.kill()
+    assert is_spared and not is_running((tmp_path / "child").read_text())
+
+
+YES, NO = '{"success": true}', '{"success": false}'
+
+
+@pytest.mark.parametrize(
+    "output",
+    [
+        f"\ufeff{YES}\r\n",
+        '\x1b[1;39m{\n  \x1b[34;1m"success"\x1b[0m: \x1b[0;39mtrue\x1b[0m\n\x1b[1;39m}\x1b(B\x1b[m\n',
+        f"50%\r100%\r\x1b[2K{YES}",
+        f'[INFO] got {NO}\n{{"level": "info"}}\n{{\'a\': 1}}\n{{"cut\n{{\n "success": true\n}}\n',
+        f"{NO}\nretrying\n  {YES}\ncleaning up\n",
+        f"```json\n{YES}\n```",
+        pytest.param('{"a\n' * 200_000 + YES, id="a megabyte of broken JSON"),
+    ],
+)
+def test_an_answer_may_be_coloured_or_among_log_lines(wait, output):
+    assert wait(attempts=1, check=lambda: output)["outcome"] == "succeeded"
+
+
+@pytest.mark.parametrize(
+    "output",
+    [
+        f"expecting {YES}\nstill pending",
+        f"still pending\nexpecting {YES}",
+        f"{YES} is what we wait for",
+        f"+ echo '{YES}'",
+        'would print {"canceled": true}',
+        f"expecting {YES}\n{NO}",
+        f"{YES}\n{NO}",
+        f'{YES}\n{{"success": fal',
+        f"[\n{YES}\n]",
+        f"jobs: [\n{NO},\n{YES}\n]",
+        f'{{"success": false, "jobs": [\n{YES}\n',
+        json.dumps({"log": YES}),
+    ],
+)
+def test_json_that_is_mentioned_nested_or_overtaken_is_no_answer(wait, output):
+    assert wait(attempts=1, check=lambda: output)["outcome"] == "timed_out"
 
 
 def test_a_prompt_judges_each_observation_afresh(wait, tmp_path):

@@ -4,16 +4,21 @@ from __future__ import annotations
 
 import contextlib
 import os
-import signal
 import subprocess
 import tempfile
 import threading
+import time
+import uuid
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import IO
+
+import psutil
 
 from adjudge.runtime.deadline import Deadline
 
 _KEPT_BYTES = 2**20
+_SECONDS_TO_DIE = 2
 
 
 @dataclass(frozen=True)
@@ -26,8 +31,17 @@ class Exit:
 class Process:
     """`command` is a list of arguments, or the user's own command line for the shell."""
 
-    def __init__(self, command: list[str] | str, *, stdin: str = "", folder: str | None = None) -> None:
-        with tempfile.TemporaryFile() as source:
+    def __init__(
+        self,
+        command: list[str] | str,
+        *,
+        stdin: str = "",
+        folder: str | None = None,
+        env: Mapping[str, str] | None = None,
+    ) -> None:
+        # Children inherit it, so it finds those that leave the session and outlive their parent.
+        self._mark = f"ADJUDGE_PROCESS_{uuid.uuid4().hex.upper()}"
+        with tempfile.TemporaryFile() if stdin else open(os.devnull, "r+b") as source:
             source.write(stdin.encode())
             source.seek(0)
             self._process = subprocess.Popen(
@@ -37,6 +51,7 @@ class Process:
                 stdout=subprocess.PIPE,
                 stderr=subprocess.PIPE,
                 cwd=folder,
+                env={**(os.environ if env is None else env), self._mark: "1"},
                 start_new_session=True,
             )
         self._streams = [_Tail(stream) for stream in (self._process.stdout, self._process.stderr) if stream]
@@ -55,13 +70,43 @@ class Process:
 
     def end(self) -> None:
         with self._ending:
-            if not self._ended:
-                with contextlib.suppress(ProcessLookupError, PermissionError):
-                    os.killpg(self._process.pid, signal.SIGKILL) if hasattr(
-                        os, "killpg"
-                    ) else self._process.kill()
-                self._process.wait()
-                self._ended = True
+            if self._ended:
+                return
+            gives_up = time.monotonic() + _SECONDS_TO_DIE
+            # Again and again, as one may start another before it dies.
+            while time.monotonic() < gives_up and sum(map(_kill, self._family())):
+                time.sleep(0.005)
+            self._process.kill()
+            self._process.wait()
+            self._ended = True
+
+    def _family(self) -> list[psutil.Process]:
+        """The live processes in its session or with its mark, and all below them."""
+        family: list[psutil.Process] = []
+        others: dict[int, list[psutil.Process]] = {}  # by parent
+        for pid in psutil.pids():
+            with contextlib.suppress(psutil.Error, OSError):
+                if (each := psutil.Process(pid)).status() != psutil.STATUS_ZOMBIE:
+                    (family if self._is_ours(each) else others.setdefault(each.ppid(), [])).append(each)
+        for each in family:
+            family += others.pop(each.pid, [])
+        return family
+
+    def _is_ours(self, process: psutil.Process) -> bool:
+        if hasattr(os, "getsid") and os.getsid(process.pid) == self._process.pid:
+            return True
+        try:
+            return self._mark in process.environ()
+        except psutil.AccessDenied:
+            return False
+
+
+def _kill(process: psutil.Process) -> bool:
+    try:
+        process.kill()
+    except psutil.Error:  # It is gone, or has become another user's.
+        return False
+    return True
 
 
 class _Tail:
@@ -78,5 +123,5 @@ class _Tail:
                 self._kept = (self._kept + chunk)[-_KEPT_BYTES:]
 
     def text(self) -> str:
-        self._reader.join(0.3)  # A daemon that left the process group may hold the pipe open.
+        self._reader.join(0.3)  # A process that could not be ended may hold the pipe open.
         return self._kept.decode(errors="replace")

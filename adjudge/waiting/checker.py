@@ -11,19 +11,21 @@ from typing import Any
 
 from adjudge.modules.core.decision import Decision
 from adjudge.modules.core.hooks import lm_of
-from adjudge.modules.core.replies import find_object
 from adjudge.modules.finished.observation import observation_of
-from adjudge.modules.schema.validation import Rejected
 from adjudge.runtime.deadline import Deadline
 from adjudge.runtime.models import default_deadline
 from adjudge.runtime.process import Process
 from adjudge.runtime.steps import Step, Steps, in_thread
 from adjudge.runtime.text import one_line, shorten
 from adjudge.signatures.finished import Status
+from adjudge.waiting.answers import last_json
 
 Check = Callable[[], Any] | str
 _LEAST_JUDGING_SECONDS = 30
 _DID_NOT_RUN = (126, 127)  # The shell's own statuses.
+_NO_ANSWER = (
+    'the check gave no {"success": ...} object on a line of its own; to judge other output, add a prompt'
+)
 _UNREAD = (
     "the output cannot be judged without a model, and lm is none. "
     "Name one with --lm, or print a tool's own state"
@@ -38,7 +40,10 @@ def read_status(given: Any) -> Status:
     if isinstance(given, Status | bool):
         return Status(success=given) if isinstance(given, bool) else given
     if isinstance(given, str):
-        given = _last_object(given)
+        try:
+            given = last_json(given)
+        except ValueError as error:
+            raise CheckFailed(f"the check's output is not valid JSON ({error})") from None
     fields = (
         {str(key).strip().lower(): value for key, value in given.items()}
         if isinstance(given, Mapping)
@@ -46,7 +51,7 @@ def read_status(given: Any) -> Status:
     )
     has_failed = str(fields.get("failed")).strip().lower() == "true"  # A number there is a count of tests.
     if not has_failed and not fields.keys() & {"success", "canceled", "cancelled"}:
-        raise CheckFailed('the check gave no {"success": ...} object; to judge other output, add a prompt')
+        raise CheckFailed(_NO_ANSWER)
     message = fields.get("message") or ""
     return Status(
         success=_flag(fields, "success"),
@@ -54,17 +59,6 @@ def read_status(given: Any) -> Status:
         failed=has_failed,
         message=shorten(message if isinstance(message, str) else json.dumps(message, default=str), 2000),
     )
-
-
-def _last_object(output: str) -> dict[str, Any] | None:
-    """A check may log before its answer."""
-    problem = None
-    for text in (output, output.strip().rpartition("\n")[2]):
-        try:
-            return find_object(text)
-        except Rejected as rejection:
-            problem = problem or rejection.message.replace("the reply", "the check's output")
-    raise CheckFailed(problem)
 
 
 def _flag(fields: dict[str, Any], name: str) -> bool:
