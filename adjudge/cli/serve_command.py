@@ -52,6 +52,7 @@ def run(options: argparse.Namespace) -> int:
     import uvicorn
 
     from adjudge.server.app import create_app
+    from adjudge.server.connections import ImpatientProtocol
 
     token = os.environ.get(TOKEN_VARIABLE, "").strip() or None
     if options.queue is not None and options.queue < 1:
@@ -68,7 +69,12 @@ def run(options: argparse.Namespace) -> int:
         )
         patience = int(max(options.deadline or 0, _SECONDS_TO_FINISH))
         config = uvicorn.Config(
-            app, log_level="warning", access_log=False, timeout_graceful_shutdown=patience, ws="none"
+            app,
+            http=ImpatientProtocol,
+            log_level="warning",
+            access_log=False,
+            timeout_graceful_shutdown=patience,
+            ws="none",
         )
         _stop_quietly_on_sigterm()
         uvicorn.Server(config).run([listener])

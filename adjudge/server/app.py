@@ -15,6 +15,7 @@ from adjudge.modules.core.replies import STRICT_JSON
 from adjudge.runtime.errors import InputError, ModelError
 from adjudge.runtime.text import did_you_mean
 from adjudge.server import systemone
+from adjudge.server.connections import while_connected
 from adjudge.server.guard import MOST_BODY_BYTES, TOO_LARGE, Guard, refusal
 from adjudge.server.lanes import Lanes, Overloaded
 from adjudge.server.openapi import MOST_ROWS, describe
@@ -54,14 +55,15 @@ def create_app(
         rows = body if isinstance(body, list) else [body]
         if len(rows) > MOST_ROWS:
             raise HTTPException(413, f"a list holds at most {MOST_ROWS:,} rows")
-        results = await lanes.decide(served[name].decision, rows, [f"row {n + 1}" for n in range(len(rows))])
+        places = [f"row {n + 1}" for n in range(len(rows))]
+        results = await while_connected(request, lanes.decide(served[name].decision, rows, places))
         if isinstance(body, list):
             return _json([result.to_dict() for result in results])
         return _json(results[0].to_dict(), 422 if results[0]._is_bad_input else 200)
 
     @app.post("/v1/systemone")
     async def system_one(request: Request) -> Response:
-        return _json(await systemone.answer(await _body(request), served, lanes))
+        return _json(await while_connected(request, systemone.answer(await _body(request), served, lanes)))
 
     @app.get("/v1/models")
     async def models() -> Response:
@@ -90,7 +92,8 @@ async def _body(request: Request) -> Any:
                     raise HTTPException(413, TOO_LARGE, {"Connection": "close"})
         return STRICT_JSON.decode(body.decode("utf-8-sig"))
     except (TimeoutError, ClientDisconnect):
-        raise HTTPException(408, f"the body did not arrive in {_SECONDS_TO_SEND} s") from None
+        late = f"the body did not arrive in {_SECONDS_TO_SEND} s"
+        raise HTTPException(408, late, {"Connection": "close"}) from None
     except (ValueError, RecursionError) as error:
         raise HTTPException(400, f"the body is not valid JSON: {error}") from None
 
