@@ -77,9 +77,9 @@ def test_no_secret_is_saved_and_the_callers_lm_is_kept(tmp_path):
         (lambda p: (p / "program.json").write_text((p / "program.json").read_text()[:99]), "cut short"),
         (lambda p: next(p.glob("examples-*")).unlink(), "examples-.* is missing"),
         (lambda p: next(p.glob("examples-*")).write_text("[]"), "examples-.* is cut short or changed"),
-        (lambda p: edit_manifest(p, lambda m: m.update(hooks=5)), "damaged: TypeError"),
+        (lambda p: edit_manifest(p, lambda m: m.update(hooks=5)), "damaged: `hooks` is 5"),
         (lambda p: edit_manifest(p, lambda m: m.update(format=3)), "format 3, newer"),
-        (lambda p: edit_manifest(p, lambda m: m.pop("predictors")), "damaged: KeyError: 'predictors'"),
+        (lambda p: edit_manifest(p, lambda m: m.pop("predictors")), "damaged: `predictors` is missing"),
         (
             lambda p: edit_manifest(p, lambda m: m["predictors"]["predict"]["signature"].update(version=9)),
             "version 9",

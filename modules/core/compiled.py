@@ -15,6 +15,7 @@ from adjudge.modules.core.bank import ExampleBank
 from adjudge.modules.learned.odds import log_odds, logistic
 from adjudge.modules.learned.protocol import Stage
 from adjudge.modules.learned.v1 import Weighing
+from adjudge.modules.storage.checking import json_file
 from adjudge.modules.storage.folder import inlined
 from adjudge.modules.storage.formats import EXAMPLES, FORMAT_VERSION, SEEN, upgraded
 from adjudge.runtime.errors import ProgramError
@@ -97,16 +98,13 @@ class Compiled(Parameter):
     def load_state(self, state: dict[str, Any]) -> None:
         state = upgraded(state, {each.kind for each in self._stages})
         files, about = state["files"], state["stage"]
-        self.bank = ExampleBank(json.loads(files.pop(EXAMPLES, b"[]")), state["nearest"])
-        self.settings, self.calibration, self.record = (
-            state["settings"],
-            state["calibration"],
-            state["record"],
-        )
-        self.seen = files.pop(SEEN, b"").decode()
-        self.take(
-            about and self._stage_class(about["kind"], about["features"]).load(state["learned"] | files)
-        )
+        rows = json_file(files, EXAMPLES, list[dict[str, Any]]) if EXAMPLES in files else []
+        own = {name: each for name, each in files.items() if name not in (EXAMPLES, SEEN)}
+        kind = about and self._stage_class(about["kind"], about["features"])
+        self.take(kind and kind.load((state["learned"] or {}) | own))
+        self.bank, self.seen = ExampleBank(rows, state["nearest"]), files.get(SEEN, b"").decode()
+        self.settings, self.calibration = state["settings"], state["calibration"]
+        self.record = state["record"]
         if about:
             self.beats_model, self.claims_bound = about["beats_model"], about["claims_bound"]
 

@@ -16,11 +16,14 @@ import dspy
 from adjudge.modules.core.checks import name_of
 from adjudge.modules.core.compiled import Compiled
 from adjudge.modules.core.hooks import Hooks, stages_of
+from adjudge.modules.learned.heads.stage import Heads
 from adjudge.modules.learned.protocol import Stage
 from adjudge.modules.schema.case import NO_ANSWER
 from adjudge.modules.schema.differences import describe_signature, differences, type_differences
 from adjudge.modules.schema.types import TypeSet
+from adjudge.modules.storage.checking import DamagedProgram, checked
 from adjudge.modules.storage.folder import manifest_path, read_program
+from adjudge.modules.storage.manifest import BuiltInSignature, check_schema
 from adjudge.runtime.errors import AdjudgeError, InputError, ProgramError
 from adjudge.runtime.files import shipped_data
 from adjudge.signatures.versions import VERSIONS
@@ -32,6 +35,8 @@ _MOST_DIFFERENCES = 6
 def refusing_damage(folder: Path) -> Iterator[None]:
     try:
         yield
+    except DamagedProgram as error:
+        raise ProgramError(f"{manifest_path(folder)} is damaged: {error.problem}") from None
     except AdjudgeError:
         raise
     except (LookupError, AttributeError, ValueError, TypeError) as error:
@@ -48,6 +53,8 @@ def restore(program: Hooks[Any], folder: Path, types: Any = None) -> None:
         _check_hooks(folder, program, saved["hooks"])
         _take_prompts(folder, program, saved["predictors"])
         program.compiled.load_state(saved)
+        _check_schemas(program, saved)
+        _check_rows(program, saved["predictors"])
 
 
 def take_shipped(program: Hooks[Any]) -> None:
@@ -70,6 +77,8 @@ def _take_prompts(folder: Path, program: Hooks[Any], predictors: dict[str, Any])
         folder, "predictors", differences(sorted(predictors), sorted(program.declared), "the list")
     )
     for name, saved in predictors.items():
+        if "built_in" in saved["signature"] or "version" in saved["signature"]:
+            checked(saved["signature"], BuiltInSignature, f"predictors.{name}.signature")
         signature = program.declared[name] = _signature(folder, saved["signature"], program.declared[name])
         predictor = getattr(program, name)
         if saved["instructions"] != signature.instructions:
@@ -79,6 +88,8 @@ def _take_prompts(folder: Path, program: Hooks[Any], predictors: dict[str, Any])
 
 
 def _take_settings(folder: Path, program: Any, settings: dict[str, Any], types: Any) -> None:
+    for name in program.settings().keys() & {"types", "allow_none"} - settings.keys():
+        raise DamagedProgram(f"`settings.{name}` is missing")
     for name, value in settings.items():
         if name != "types" and getattr(program, name) is None:
             setattr(program, name, value)
@@ -97,6 +108,47 @@ def _take_settings(folder: Path, program: Any, settings: dict[str, Any], types: 
         warnings.warn(f"{folder} was compiled without {', '.join(added)}; compile it again", stacklevel=4)
     # In the compiled order, and described as compiled, so that the prompt is the one that was scored.
     program.types = TypeSet([given[name].described_as(saved.get(name)) for name in [*saved, *added]])
+
+
+def _check_schemas(program: Hooks[Any], saved: dict[str, Any]) -> None:
+    if program.name == "choose" or "types" not in program.settings():  # It reads no fields.
+        return
+    learned = (saved["learned"] or {}) if isinstance(program.compiled.stage, Heads) else {}
+    for key, schemas in (
+        ("settings.types", saved["settings"]["types"]),
+        ("learned.schemas", learned.get("schemas")),
+    ):
+        for name, schema in (schemas or {}).items():
+            check_schema(schema, f"{key}.{name}")
+
+
+def _check_rows(program: Hooks[Any], predictors: dict[str, Any]) -> None:
+    """Demos passed this as they were saved. Kept rows have a hash, but a type of theirs may be gone."""
+    types = getattr(program, "types", None)
+    if isinstance(types, TypeSet) and any(spec.cls for spec in types.values()):
+        return  # The caller's validators may be stricter than the schemas, which is no damage.
+    rows = {
+        f"`predictors.{name}.demos.{number}` cannot be used": demo
+        for name, saved in predictors.items()
+        for number, demo in enumerate(saved["demos"])
+    }
+    if types:
+        rows |= {
+            f"`settings.types` do not fit the kept rows of {name}": row
+            for row in program.compiled.bank.rows
+            if (name := _type_named_in(row))
+        }
+    for problem, row in rows.items():
+        try:
+            program.stored_row(row)
+        except InputError as error:
+            raise DamagedProgram(f"{problem}: {error}") from None
+
+
+def _type_named_in(row: dict[str, Any]) -> str | None:
+    label = row.get("type", row.get("expected"))
+    name = label.get("type") if isinstance(label, dict) else label
+    return name if isinstance(name, str) else None
 
 
 def _check_hooks(folder: Path, program: Hooks[Any], saved: dict[str, Any]) -> None:

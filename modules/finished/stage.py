@@ -11,13 +11,16 @@ from adjudge.modules.finished.things import Thing, things_in, worst
 from adjudge.modules.finished.tools import State
 from adjudge.modules.learned.protocol import Guess, Stage
 from adjudge.modules.schema.case import Case
+from adjudge.modules.storage.checking import learned_value
+from adjudge.runtime.deadline import check_deadline
 
 
 def _words(text: str) -> re.Pattern[str]:
     return re.compile(rf"(?<![\w/-])(?:{text.replace(' ', '|')})(?![\w/-])", re.IGNORECASE)
 
 
-# A question that fits none of these, or that is hedged, is left to the model.
+# A question that fits none of these, or that is hedged or long, is left to the model.
+_LONGEST_QUESTION = 2000
 _REMOVED = _words(r"gone delet\w+ remov\w+ destroy\w* uninstall\w* te?[ao]r\w*\sdown disappear\w* zero")
 _STOPPED = _words(r"stop(?:s|ped)? down terminat\w+ exit(?:s|ed)? cancel\w* le(?:ft|aves?) out\sof")
 _STARTED = _words(
@@ -39,6 +42,7 @@ _FIGURE = re.compile(r"(\w+)?[ #]*\bv?(\d+(?:\.\d+)+|(?=[a-f]*\d)[\da-f]{7,40}|\
 
 
 def tokens_in(text: str) -> set[str]:
+    check_deadline()
     return {token.removesuffix("s") for token in _TOKEN.findall(text.lower())}
 
 
@@ -57,6 +61,8 @@ class ToolStates(Stage):
 
     def guess(self, decision: Any, case: Case) -> Guess:
         question, printed = case.inputs["question"], printed_in(case.inputs["observation"])
+        if len(question) > _LONGEST_QUESTION:
+            return Guess()
         things = self._asked_about(question, things_in(printed), printed)
         label = things and not _HEDGED.search(question) and _judged(question, things)
         if not label:
@@ -99,7 +105,7 @@ class ToolStates(Stage):
 
     @classmethod
     def load(cls, state: dict[str, Any]) -> ToolStates:
-        return cls(state["common_words"].split())
+        return cls(learned_value(state, "common_words", str).split())
 
 
 def _judged(question: str, things: list[Thing]) -> str | None:
@@ -135,6 +141,7 @@ def _figures_agree(question: str, things: list[Thing]) -> bool:
     for before, figure, after in _FIGURE.findall(question):
         is_count = before == "to" or re.match("replica|pod|ready|node|task|instance", after)
         for thing in things:
+            check_deadline()
             field = thing.fields.get(before.lower())
             has_rival = len(figure) > 3 and re.search(
                 rf"(?<![\w.:-])\d{{{len(figure)}}}(?![\w.:-])", thing.text

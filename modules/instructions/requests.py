@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import json
 import re
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
@@ -14,6 +13,7 @@ from adjudge.modules.instructions.resolving import resolve_stated
 from adjudge.modules.learned.heads.stage import Heads
 from adjudge.modules.learned.protocol import Guess
 from adjudge.modules.schema.case import NO_ANSWER
+from adjudge.modules.storage.checking import Number, json_file
 from adjudge.runtime.text import as_bytes, words
 
 JOIN = re.compile(
@@ -72,7 +72,7 @@ class Requests(Heads):
 
     @classmethod
     def load(cls, state: dict[str, Any]) -> Requests:
-        return cls(Heads.load(state), json.loads(state["weights.json"]))
+        return cls(Heads.load(state), json_file(state, "weights.json", dict[str, Number]))
 
     def guess(self, decision: Any, case: InstructionsCase) -> Guess:
         if case.has_board_operations:

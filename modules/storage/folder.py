@@ -11,14 +11,14 @@ import hashlib
 import json
 import os
 import re
-import shutil
-import uuid
 from pathlib import Path
 from typing import Any
 
-from adjudge.modules.storage.formats import FORMAT_VERSION, check_format
+from adjudge.modules.storage.checking import DamagedProgram, checked
+from adjudge.modules.storage.formats import FORMAT_VERSION, check_format, decoded
+from adjudge.modules.storage.manifest import Manifest, SideFile
 from adjudge.runtime.errors import ProgramError
-from adjudge.runtime.files import replacing
+from adjudge.runtime.files import remove_leftovers, replacing
 
 MANIFEST = "program.json"
 _SIDE_FILE = re.compile(r"[a-z_]+-[0-9a-f]{16}\.[a-z]+")
@@ -60,23 +60,21 @@ def write_program(path: Path, program: dict[str, Any]) -> None:
     try:
         if manifest_path(path) == path:
             path.parent.mkdir(parents=True, exist_ok=True)
-            _write_manifest(path, {**program, "files": inlined(program["files"])})
+            hashes = {name: hashlib.sha256(content).hexdigest() for name, content in program["files"].items()}
+            _write_manifest(path, {**program, "hashes": hashes, "files": inlined(program["files"])})
         elif (path / MANIFEST).is_file():
             _replace_folder(path, program)
         else:
             _create_folder(path.resolve(), program)
     except OSError as error:
-        raise ProgramError(f"cannot write {path}: {error}") from error
+        raise ProgramError(f"cannot write {path}: {error.strerror or error}") from error
 
 
 def _create_folder(folder: Path, program: dict[str, Any]) -> None:
-    scratch = folder.with_name(f".{folder.name}.{uuid.uuid4().hex[:8]}.partial")
-    scratch.mkdir(parents=True)
-    try:
+    folder.parent.mkdir(parents=True, exist_ok=True)
+    with replacing(folder) as scratch:
+        scratch.mkdir()
         _write(scratch, program)
-        scratch.replace(folder)
-    finally:
-        shutil.rmtree(scratch, ignore_errors=True)
 
 
 def _replace_folder(folder: Path, program: dict[str, Any]) -> None:
@@ -84,10 +82,21 @@ def _replace_folder(folder: Path, program: dict[str, Any]) -> None:
 
     # Two writers would each delete the other's side files.
     with FileLock(folder / ".lock"):
-        current = _write(folder, program)
-        for path in folder.iterdir():
-            if _SIDE_FILE.fullmatch(path.name) and path.name not in current:
-                path.unlink()
+        remove_leftovers(folder.resolve().parent, folder.resolve().name)
+        remove_leftovers(folder)
+        before = {path.name for path in folder.iterdir()}
+        try:
+            current = _write(folder, program)
+        except OSError:
+            _keep_only(folder, before)
+            raise
+        _keep_only(folder, current)
+
+
+def _keep_only(folder: Path, side_files: set[str]) -> None:
+    for path in folder.iterdir():
+        if _SIDE_FILE.fullmatch(path.name) and path.name not in side_files:
+            path.unlink()
 
 
 def _write(folder: Path, program: dict[str, Any]) -> set[str]:
@@ -113,12 +122,17 @@ def read_program(folder: Path) -> dict[str, Any]:
     manifest = read_manifest(folder)
     while True:
         try:
-            files = {name: _read_side_file(folder, entry) for name, entry in manifest["files"].items()}
+            files = {name: _read_side_file(folder, name, each) for name, each in manifest["files"].items()}
+            for name, digest in manifest.pop("hashes", {}).items():
+                if name not in files or hashlib.sha256(files[name]).hexdigest() != digest:
+                    raise DamagedProgram(f"`files.{name}` does not have the hash in `hashes`")
             return {**manifest, "files": files}
         except FileNotFoundError as error:
             earlier, manifest = manifest, read_manifest(folder)
             if manifest == earlier:  # Otherwise the program was replaced while we read it.
                 raise ProgramError(f"{error.filename} is missing, so the program is not whole") from None
+        except OSError as error:
+            raise ProgramError(f"cannot read {error.filename}: {error.strerror}") from None
 
 
 def read_manifest(folder: Path) -> dict[str, Any]:
@@ -132,17 +146,17 @@ def read_manifest(folder: Path) -> dict[str, Any]:
     except (ValueError, RecursionError) as error:
         raise ProgramError(f"{path} is cut short or damaged: {error}") from None
     version = manifest.get("format") if isinstance(manifest, dict) else None
-    if not isinstance(version, int) or version < 1:
+    if type(version) is not int or version < 1:
         raise ProgramError(f"{path} is not an adjudge program: it has no format version")
     check_format(version, str(path))
-    return manifest  # type: ignore[no-any-return]
+    return checked(manifest, Manifest)  # type: ignore[no-any-return]
 
 
-def _read_side_file(folder: Path, entry: dict[str, str] | str) -> bytes:
+def _read_side_file(folder: Path, name: str, entry: Any) -> bytes:
     if isinstance(entry, str):
-        return base64.b64decode(entry, validate=True)
-    if not _SIDE_FILE.fullmatch(entry["path"]):
-        raise ProgramError(f"{folder / MANIFEST} is damaged: it names the file {entry['path']!r}")
+        return decoded(name, entry)
+    if not _SIDE_FILE.fullmatch(checked(entry, SideFile, f"files.{name}")["path"]):
+        raise DamagedProgram(f"`files.{name}.path` names the file {entry['path']!r}")
     content = (folder / entry["path"]).read_bytes()
     if hashlib.sha256(content).hexdigest() != entry["sha256"]:
         raise ProgramError(

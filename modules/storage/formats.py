@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 import base64
-import json
 from collections.abc import Collection
 from typing import Any
 
+from adjudge.modules.storage.checking import DamagedProgram, checked, json_file
+from adjudge.modules.storage.manifest import AnyState, State, Version
 from adjudge.runtime.errors import ProgramError
 from adjudge.runtime.text import as_bytes
 
@@ -25,19 +26,29 @@ def check_format(version: int, place: str) -> None:
         )
 
 
+def decoded(name: str, content: Any) -> bytes:
+    """A file's content, which JSON holds as base64."""
+    try:
+        return content if isinstance(content, bytes) else base64.b64decode(content, validate=True)
+    except (ValueError, TypeError):
+        raise DamagedProgram(f"`files.{name}` is not base64") from None
+
+
 def upgraded(state: dict[str, Any], kinds: Collection[str]) -> dict[str, Any]:
     """A program's compiled state in today's format, with its files as bytes.
 
     Format 1 did not name its stages, so they are told apart among the `kinds` that the decision has.
     """
     state = state if "format" in state else _from_dspy_state_1(state)
-    check_format(state["format"], "the saved state")
-    files = {
-        name: base64.b64decode(each) if isinstance(each, str) else each
-        for name, each in state["files"].items()
-    }
-    state = {**state, "files": files}
-    return _from_format_1(state, kinds) if state["format"] == 1 else state
+    check_format(checked(state["format"], Version, "format"), "the saved state")
+    files = checked(state, AnyState)["files"]
+    state = {**state, "files": {name: decoded(name, each) for name, each in files.items()}}
+    state = checked(_from_format_1(state, kinds) if state["format"] == 1 else state, State)
+    if state["stage"] is None and (
+        left := [*(state["learned"] or ()), *state["files"].keys() - {EXAMPLES, SEEN}]
+    ):
+        raise DamagedProgram(f"`stage` or `learned` is empty, and yet it holds a stage's {left[0]}")
+    return state
 
 
 def _from_dspy_state_1(state: dict[str, Any]) -> dict[str, Any]:
@@ -58,8 +69,10 @@ def _from_dspy_state_1(state: dict[str, Any]) -> dict[str, Any]:
 
 def _from_format_1(state: dict[str, Any], kinds: Collection[str]) -> dict[str, Any]:
     files, learned = dict(state["files"]), dict(state["learned"] or {})
-    weights = json.loads(files.get(_WEIGHTS, b"{}"))
-    beats_model = learned.pop("beats_model", None)
+    weights = json_file(files, _WEIGHTS, dict[str, Any]) if _WEIGHTS in files else {}
+    if not weights:
+        files.pop(_WEIGHTS, None)
+    beats_model = checked(learned.pop("beats_model", None), str | None, "learned.beats_model")
     kind = "weighing" if weights else "heads" if learned else None
     if learned and "requests" in kinds:
         kind, files[_WEIGHTS] = "requests", as_bytes(weights.get("joins", {}))
@@ -69,6 +82,7 @@ def _from_format_1(state: dict[str, Any], kinds: Collection[str]) -> dict[str, A
         files[_WEIGHTS] = as_bytes({"calibrated": weights["calibrated"], "refitted": weights["fullest"]})
     elif "weights" in weights and "cues-and-reader" in kinds:
         kind, beats_model = "cues-and-reader", weights["beats_model"]
-    is_shipped = state["record"].get("data", {}).get("sha256") == _SHIPPED_ROWS
+    data = checked(state["record"].get("data", {}), dict[str, Any], "record.data")
+    is_shipped = checked(data.get("sha256", ""), str, "record.data.sha256") == _SHIPPED_ROWS
     stage = kind and {"kind": kind, "features": 1, "beats_model": beats_model, "claims_bound": not is_shipped}
     return {**state, "format": 2, "stage": stage, "learned": learned, "files": files}

@@ -16,6 +16,7 @@ from adjudge.modules.instructions.parser.reading import Reading
 from adjudge.modules.instructions.parser.scoring import Weights
 from adjudge.modules.learned.odds import logistic
 from adjudge.modules.learned.protocol import Guess, Stage
+from adjudge.modules.storage.checking import Chance, Count, json_file, learned_fields
 from adjudge.runtime.files import shipped_data
 from adjudge.runtime.text import as_bytes
 from adjudge.signatures.instructions import Proposal
@@ -67,7 +68,8 @@ def may_be_sure(
         not reading.drafts or any(d.refusal for d in reading.drafts) or bool(reading.unexplained)
     )
     is_english = reading.foreign_share(english) < _FOREIGN_SHARE
-    return len(case.text) <= most_characters and is_english and not reading.is_open_ended and not is_partial
+    is_short = len(case.text) <= most_characters and not reading.is_cut_short
+    return is_short and is_english and not reading.is_open_ended and not is_partial
 
 
 def standing(case: InstructionsCase, reading: Reading, odds: float) -> float:
@@ -90,9 +92,9 @@ class Parser(Stage):
     trust: Mapping[str, float]
     """From a reading's features to the log odds that it is right."""
     english: frozenset[str]
-    most_characters: int
-    threshold: float | None
-    outcome_thresholds: dict[str, float | None]
+    most_characters: Count
+    threshold: Chance | None
+    outcome_thresholds: dict[str, Chance | None]
 
     def guess(self, decision: Any, case: InstructionsCase) -> Guess:
         if not case.has_board_operations:
@@ -148,6 +150,6 @@ class Parser(Stage):
 
     @classmethod
     def load(cls, state: dict[str, Any]) -> Parser:
-        state = dict(state)
-        weights = json.loads(state.pop("weights.json"))
-        return cls(**weights | {"english": frozenset(weights["english"])}, **state)
+        terms = learned_fields(state, cls, "most_characters", "threshold", "outcome_thresholds")
+        weights = json_file(state, "weights.json", dict[str, Any])
+        return cls(**weights | {"english": frozenset(weights["english"])}, **terms)

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import json
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -12,6 +11,7 @@ from adjudge.modules.instructions.parser.scoring import Weights
 from adjudge.modules.instructions.parser.stage import outcome_of
 from adjudge.modules.learned.odds import log_odds, logistic
 from adjudge.modules.learned.protocol import Guess, Stage
+from adjudge.modules.storage.checking import Chance, Count, Number, json_file, learned_fields
 from adjudge.runtime.text import as_bytes
 
 
@@ -23,11 +23,11 @@ class FirstParser(Stage):
     """They never saw the calibration rows, so they may certify."""
     refitted: Weights
     """They saw every row."""
-    slope: float
-    intercept: float
-    most_characters: int
-    threshold: float | None
-    outcome_thresholds: dict[str, float | None]
+    slope: Number
+    intercept: Number
+    most_characters: Count
+    threshold: Chance | None
+    outcome_thresholds: dict[str, Chance | None]
 
     def guess(self, decision: Any, case: InstructionsCase) -> Guess:
         if not case.has_board_operations:
@@ -58,5 +58,6 @@ class FirstParser(Stage):
 
     @classmethod
     def load(cls, state: dict[str, Any]) -> FirstParser:
-        state = dict(state)
-        return cls(**json.loads(state.pop("weights.json")), **state)
+        terms = ("slope", "intercept", "most_characters", "threshold", "outcome_thresholds")
+        weights = json_file(state, "weights.json", dict[str, dict[str, dict[str, Number]]])
+        return cls(**weights, **learned_fields(state, cls, *terms))

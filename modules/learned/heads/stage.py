@@ -12,6 +12,15 @@ from adjudge.modules.learned.odds import logistic
 from adjudge.modules.learned.protocol import Guess, Stage
 from adjudge.modules.schema.case import NO_ANSWER
 from adjudge.modules.schema.validation import Rejected
+from adjudge.modules.storage.checking import (
+    Chance,
+    Count,
+    DamagedProgram,
+    Likeness,
+    Number,
+    learned_fields,
+    learned_value,
+)
 from adjudge.runtime.errors import InputError, ProgramError
 
 if TYPE_CHECKING:
@@ -19,6 +28,7 @@ if TYPE_CHECKING:
     from adjudge.runtime.encoder.encoder import Encoder
 
 MOST_CHARACTERS = 50_000
+_TRUST_WEIGHTS = 10  # One for each of a prediction's signals, and the intercept.
 
 
 @dataclass(frozen=True)
@@ -30,13 +40,13 @@ class Calibration:
     schemas: dict[str, dict[str, Any]]
     allow_none: bool
     instructions: list[str]
-    trust: list[float] | None
+    trust: list[Number] | None
     """Logistic weights from a guess's signals to the chance that it is right; the last is the intercept."""
-    least_familiarity: float
-    most_characters: int
-    threshold: float | None = None
+    least_familiarity: Likeness
+    most_characters: Count
+    threshold: Chance | None = None
     """The least confidence that is certified. None certifies nothing."""
-    outcome_thresholds: dict[str, float | None] = field(default_factory=dict)
+    outcome_thresholds: dict[str, Chance | None] = field(default_factory=dict)
 
     def confidence(self, prediction: Prediction) -> float | None:
         if self.trust is None:
@@ -105,13 +115,15 @@ class Heads(Stage):
     def load(cls, state: dict[str, Any]) -> Heads:
         from adjudge.runtime.encoder.fetching import encoder_hash
 
-        known = Calibration(**{name: state[name] for name in Calibration.__annotations__})
+        known = Calibration(**learned_fields(state, Calibration))
+        if known.trust is not None and len(known.trust) != _TRUST_WEIGHTS:
+            raise DamagedProgram(f"`learned.trust` holds {len(known.trust)} numbers, not {_TRUST_WEIGHTS}")
         if (found := encoder_hash(known.encoder)) != known.encoder_sha256:
             raise ProgramError(
                 f"the encoder {known.encoder} has changed: the program was compiled with "
                 f"{known.encoder_sha256[:12]}, and this one is {found[:12]}. Compile it again."
             )
-        return Heads(known, state["heads.npz"])
+        return Heads(known, learned_value(state, "heads.npz", bytes))
 
     def guess(self, decision: Any, case: Any) -> Guess:
         from adjudge.modules.learned.heads.head import Text

@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-import json
 from typing import Any
 
 from adjudge.modules.learned.heads.stage import Heads
 from adjudge.modules.learned.protocol import Guess, HeavyPart, Stage
+from adjudge.modules.storage.checking import json_file
 from adjudge.runtime.text import as_bytes
 
 
@@ -29,4 +29,5 @@ class Weighing(Stage):
 
     @classmethod
     def load(cls, state: dict[str, Any]) -> Weighing:
-        return cls(json.loads(state["weights.json"]), Heads.load(state) if "heads.npz" in state else None)
+        heads = Heads.load(state) if state.keys() & {"heads.npz", "encoder"} else None
+        return cls(json_file(state, "weights.json", dict[str, Any]), heads)

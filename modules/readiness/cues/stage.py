@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import json
 from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
@@ -11,6 +10,8 @@ from adjudge.modules.core.hooks import lm_of
 from adjudge.modules.learned.protocol import Guess, Stage
 from adjudge.modules.readiness.cues.findings import Judge, ReadinessCase
 from adjudge.modules.readiness.cues.wording import Mention
+from adjudge.modules.storage.checking import Number, json_file
+from adjudge.runtime.deadline import check_deadline
 from adjudge.runtime.text import as_bytes, words
 
 _WORD_WEIGHT = 0.7  # Words are many and noisy, so they are held closer to zero than cues are.
@@ -83,6 +84,7 @@ class Cues(Stage):
 
     def guess(self, decision: Any, case: ReadinessCase) -> Guess:
         for each in (*case.findings.files, *case.findings.names):
+            check_deadline()
             each.margin = self.log_odds(each) - _threshold(each)
         return judged(
             decision,
@@ -96,4 +98,4 @@ class Cues(Stage):
 
     @classmethod
     def load(cls, state: dict[str, Any]) -> Cues:
-        return cls(json.loads(state["weights.json"]))
+        return cls(json_file(state, "weights.json", dict[str, Number]))

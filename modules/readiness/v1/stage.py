@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import json
 from dataclasses import replace
 from typing import Any
 
@@ -12,6 +11,7 @@ from adjudge.modules.readiness.cues.stage import judged, place_features
 from adjudge.modules.readiness.cues.wording import Mention
 from adjudge.modules.readiness.v1.names import find_missing
 from adjudge.modules.readiness.v1.reader import Reader, shared_reader
+from adjudge.modules.storage.checking import Number, checked, json_file
 from adjudge.runtime.text import as_bytes
 
 _MOST_READ = 40
@@ -78,4 +78,6 @@ class CuesAndReader(Stage):
 
     @classmethod
     def load(cls, state: dict[str, Any]) -> CuesAndReader:
-        return cls(json.loads(state["weights.json"]))
+        saved = json_file(state, "weights.json", dict[str, Any])
+        checked(saved.get("weights"), dict[str, Number], "files.weights.json.weights")
+        return cls(saved)
