@@ -115,7 +115,8 @@ def test_labelling_resumes_marks_its_rows_and_takes_no_fallback(cli, log, provid
     with (tmp_path / "rows.jsonl").open("a") as file:
         file.write('{"context": "cut')
     provider.reply({"choice": "Outage"})
-    assert (cli(*command).returncode, len(provider.requests)) == (0, 2)
+    again = cli(*command)
+    assert (again.returncode, len(provider.requests), "Labelling" in again.stderr) == (0, 2, False)
     rows = lines(tmp_path / "rows.jsonl")
     assert [(row["expected"], row["labelled_by"]) for row in rows] == [
         (e, "model:openai/big") for e in ("Refund", "Outage", "Outage")

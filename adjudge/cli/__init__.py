@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import argparse
+import contextlib
+import errno
 import importlib.metadata
 import io
 import os
@@ -32,6 +34,7 @@ _COMMANDS = (
     label_command,
     board_command,
 )
+_NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 
 
 def make_parser() -> argparse.ArgumentParser:
@@ -46,6 +49,27 @@ def make_parser() -> argparse.ArgumentParser:
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
+    try:
+        try:
+            return _run(arguments)
+        finally:
+            if sys.stdout:  # What is still in the buffer may find no room.
+                sys.stdout.flush()
+    except AdjudgeError as error:
+        return _stop(2, str(error))
+    except KeyboardInterrupt:
+        return _stop(130, "interrupted")
+    except BrokenPipeError:
+        return 141
+    except OSError as error:
+        if error.errno in _NO_ROOM:
+            return _stop(2, f"cannot write {error.filename or 'the output'}: {error.strerror}")
+        return _stop(2, f"{error.filename}: {error.strerror}" if error.filename else str(error))
+    finally:
+        _drop_unwritable_output()
+
+
+def _run(arguments: Sequence[str] | None) -> int:
     parser = make_parser()
     options, unknown = parser.parse_known_args(arguments)
     if unknown:
@@ -53,15 +77,19 @@ def main(arguments: Sequence[str] | None = None) -> int:
     if isinstance(sys.stdout, io.TextIOWrapper):  # A label may be beyond the terminal's encoding.
         sys.stdout.reconfigure(errors="backslashreplace")
     warnings.formatwarning = lambda message, *_, **__: f"adjudge: warning: {message}\n"
-    try:
-        return int(options.handler(options))
-    except AdjudgeError as error:
-        print(f"adjudge: {error}", file=sys.stderr)
-        return 2
-    except KeyboardInterrupt:
-        print("adjudge: interrupted", file=sys.stderr)
-        return 130
-    except BrokenPipeError:
-        # Otherwise Python complains once more as it flushes at exit.
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-        return 141
+    return int(options.handler(options))
+
+
+def _stop(status: int, reason: str) -> int:
+    with contextlib.suppress(OSError):
+        print(f"adjudge: {reason}", file=sys.stderr)
+    return status
+
+
+def _drop_unwritable_output() -> None:
+    """Otherwise Python complains once more as it flushes at exit, and changes the status."""
+    for stream in filter(None, (sys.stdout, sys.stderr)):
+        try:
+            stream.flush()
+        except OSError:
+            os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())

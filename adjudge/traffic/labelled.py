@@ -2,13 +2,16 @@
 
 from __future__ import annotations
 
+import codecs
 import json
+import warnings
 from pathlib import Path
-from typing import Any
+
+from pydantic_core import from_json
 
 from adjudge.modules.schema.case import Row
-from adjudge.runtime.errors import InputError
-from adjudge.runtime.files import append_line, replacing
+from adjudge.runtime.errors import DataWarning, InputError
+from adjudge.runtime.files import append_line, remove_leftovers, replacing
 from adjudge.runtime.text import plain
 
 _NOT_INPUTS = ("expected", "labelled_by", "picked")
@@ -28,32 +31,59 @@ class LabelledFile:
 
         if path.suffix != ".jsonl":
             raise InputError(f"rows are written as JSON lines, so {path} must end in .jsonl")
+        if path.exists() and not path.is_file():
+            raise InputError(f"cannot write {path}: it is not a regular file")
         self.path, self._lock = path, FileLock(path.with_name(f".{path.name}.lock"), timeout=0)
+        self._lines: list[str] = []
+        self._places: dict[str, int] = {}
         try:
             self._lock.acquire()
-            self._lines = path.read_text("utf-8").split("\n") if path.exists() else []
         except Timeout:
             raise InputError(f"another command is writing {path}") from None
-        except (OSError, UnicodeDecodeError) as error:
-            raise InputError(f"cannot write {path}: {error}") from None
-        last, self._places = self._lines.pop() if self._lines else "", dict[str, int]()
-        self._lines += [last] * (_row_in(last) is not None)
-        for number, line in enumerate(self._lines):
-            if line.strip() and "expected" not in (row := _row_in(line) or {}):
-                raise InputError(
-                    f"{path}, line {number + 1} is not a labelled row, so the file is left alone"
-                )
+        except OSError as error:
+            raise InputError(f"cannot write {path}: {error.strerror}") from None
+        try:
+            remove_leftovers(path.parent, path.name)
+            self._read(path.read_bytes() if path.exists() else b"")
+        except BaseException:
+            self.close()
+            raise
+
+    def _read(self, content: bytes) -> None:
+        *lines, last = content.removeprefix(codecs.BOM_UTF8).split(b"\n")
+        is_cut = _is_cut_short(last)
+        for number, line in enumerate([*lines, last] if last and not is_cut else lines):
             if line.strip():
-                self._places[key_of(row)] = number
-        if last and _row_in(last) is None:  # It was being written when the last run was killed.
+                self._places[key_of(self._row_in(line, number))] = number
+            self._lines.append(line.decode().removesuffix("\r"))
+        if is_cut:  # A slip of the hand can look the same, so it is kept.
+            aside = self.path.with_name(f"{self.path.name}.cut")
+            append_line(aside, last.decode(errors="backslashreplace"))
             self._rewrite()
+            message = f"{self.path}, line {len(lines) + 1} is cut short, so it was moved to {aside}"
+            warnings.warn(message, DataWarning, stacklevel=3)
+
+    def _row_in(self, line: bytes, number: int) -> Row:
+        try:
+            row = json.loads(line.decode())
+        except UnicodeDecodeError:
+            problem = "it is not UTF-8"
+        except json.JSONDecodeError as error:
+            problem = f"{error.msg}: column {error.colno}"
+        else:
+            if isinstance(row, dict) and "expected" in row:
+                return row
+            problem = "it has no `expected`"
+        raise InputError(
+            f"{self.path}, line {number + 1} is not a labelled row ({problem}), so the file is left alone"
+        )
 
     def close(self) -> None:
         self._lock.release()
 
     def get(self, inputs: Row) -> Row | None:
         place = self._places.get(key_of(inputs))
-        return None if place is None else _row_in(self._lines[place])
+        return None if place is None else json.loads(self._lines[place])
 
     def put(self, row: Row) -> None:
         line, place = (
@@ -68,14 +98,20 @@ class LabelledFile:
             self._rewrite()
 
     def _rewrite(self) -> None:
-        with replacing(self.path) as scratch:
+        with replacing(self.path.resolve()) as scratch:
             scratch.touch(self.path.stat().st_mode & 0o777)
-            scratch.write_text("".join(f"{line}\n" for line in self._lines), "utf-8")
+            scratch.write_text("".join(f"{line}\n" for line in self._lines), "utf-8", "backslashreplace")
 
 
-def _row_in(line: str) -> dict[str, Any] | None:
+def _is_cut_short(line: bytes) -> bool:
+    """Whether it is the start of a row, as a killed run leaves one. A power cut may add zeros."""
+    start = line.rstrip(b"\0")
+    if not start.startswith(b"{"):
+        return bool(line) and not start
     try:
-        row = json.loads(line)
-    except ValueError:
-        return None
-    return row if isinstance(row, dict) else None
+        from_json(start)
+    except ValueError as error:
+        # A whole row that lacks a quote also ends inside a string.
+        lacks_a_quote = "parsing a string" in str(error) and start.rstrip().endswith(b"}")
+        return str(error).startswith("EOF") and not lacks_a_quote
+    return False

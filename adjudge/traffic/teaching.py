@@ -32,7 +32,7 @@ def label_rows(decision: Decision[Any], rows: Iterable[PlacedRow], out: Labelled
     # Its own guesses would teach a program nothing, but its prompts help the teacher.
     teacher.compiled.advises_only, teacher.log = True, None
     counts, failures = Counter[str](), 0
-    for row in tqdm(rows, "Labelling", unit="row", leave=False):
+    for row in tqdm(rows, "Labelling", unit="row", leave=False, disable=None):
         inputs = loggable(teacher, inputs_of(teacher, row.data))
         picked = {"picked": row.data["picked"]} if row.data.get("picked") else {}
         if problem := row.problem or _wrong_label(teacher, row.data):
