@@ -1,10 +1,14 @@
-"""The time left to the running decision, visible to whichever engine serves it."""
+"""The time left to the running decision, visible to whichever stage or engine serves it."""
 
 from __future__ import annotations
 
 import math
 import time
+from collections.abc import Callable
 from contextvars import ContextVar
+from typing import TypeVar
+
+T = TypeVar("T")
 
 
 class Deadline:
@@ -24,5 +28,31 @@ class Deadline:
         if not self.remaining:
             raise TimeoutError(f"the deadline of {self.seconds:g} s passed")
 
+    def run(self, work: Callable[[], T]) -> T:
+        """Do the work with this as its `current_deadline`."""
+        token = current_deadline.set(self)
+        try:
+            return work()
+        finally:
+            current_deadline.reset(token)
+
+
+class Allowance(Deadline):
+    """A deadline that leaves this thread some CPU time, however late it is or busy the machine."""
+
+    def __init__(self, deadline: Deadline, cpu_seconds: float) -> None:
+        self.seconds, self._ends = deadline.seconds, deadline._ends
+        self._cpu_ends = time.thread_time() + cpu_seconds
+
+    @property
+    def remaining(self) -> float:
+        return super().remaining or max(0.0, self._cpu_ends - time.thread_time())
+
 
 current_deadline: ContextVar[Deadline | None] = ContextVar("adjudge_deadline", default=None)
+
+
+def check_deadline() -> None:
+    """For loops that grow with the input: raise `TimeoutError` once nobody waits for their outcome."""
+    if deadline := current_deadline.get():
+        deadline.check()

@@ -32,7 +32,7 @@ def drive(steps: Steps[T]) -> T:
         step = next(steps)
         while True:
             try:
-                outcome = _take(step)
+                outcome = take(step)
             except Exception as error:
                 step = steps.throw(error)
             else:
@@ -74,7 +74,7 @@ def in_thread(work: Callable[[], T]) -> Future[T]:
     return future
 
 
-def _take(step: Step) -> Any:
+def take(step: Step) -> Any:
     if math.isinf(step.deadline.remaining):
         return step.run()
     future = in_thread(step.run)

@@ -58,6 +58,10 @@ class Hooks(Values[T]):
     def static_answer(self, case: Any) -> T | NoAnswer:
         return NO_ANSWER
 
+    def late_answer(self, case: Any) -> T | NoAnswer:
+        """What is safe to say at once, when the deadline leaves no time for `static_answer`."""
+        return NO_ANSWER
+
     def opinion(self, case: Any) -> Guess:
         """The stage's guess. A decision whose `learner` is a function overrides this, and `heavy_part`."""
         return self.compiled.stage.guess(self, case) if self.compiled.stage else Guess()

@@ -3,18 +3,20 @@
 from __future__ import annotations
 
 import time
+from functools import partial
 from typing import Any, TypeVar
 
+from adjudge.modules.core.clock import Clock, Late, is_ours
 from adjudge.modules.core.hooks import Hooks, lm_of
 from adjudge.modules.core.model_stage import GaveUp, ModelStage
+from adjudge.modules.core.question import Asking
 from adjudge.modules.core.result import Result
 from adjudge.modules.core.values import Values, case_of
 from adjudge.modules.learned.protocol import Guess
 from adjudge.modules.schema.case import NO_ANSWER, NoAnswer
 from adjudge.modules.schema.validation import Rejected
-from adjudge.runtime.deadline import Deadline
 from adjudge.runtime.models import is_built_in, is_local, model_name
-from adjudge.runtime.steps import Step, Steps
+from adjudge.runtime.steps import Steps
 
 T = TypeVar("T")
 _QUICK_CHARACTERS = 1000  # A longer text is read in a thread, so that the deadline can end the wait.
@@ -25,14 +27,12 @@ _QUICK_SECONDS = 0.05  # And so is any text, with less time left than this.
 def decide(decision: Hooks[T], inputs: dict[str, Any], *, ask_model: bool = True) -> Steps[Result[T] | None]:
     """Without `ask_model`, a decision that reaches the model gives None instead."""
     stage = ModelStage(decision.model.current, decision.deadline, decision.max_calls)
-    case = case_of(decision, inputs)
-    guess = Guess()
+    clock, case, guess = Clock(decision.deadline, stage), case_of(decision, inputs), Guess()
     result: Result[T]
-    if (value := by_rule(decision, case)) is not NO_ANSWER:
-        result = Result(value=value, source="rule")
-    else:
-        guess = yield from _consult(decision, case, stage)
-        if _answers_alone(decision, guess):
+    try:
+        if (value := (yield from _by_rule_in_time(decision, case, clock))) is not NO_ANSWER:
+            result = Result(value=value, source="rule")
+        elif _answers_alone(decision, guess := (yield from _consult(decision, case, stage, clock))):
             result = Result(
                 value=guess.value,
                 source="fallback" if guess.is_flagged else "learned",
@@ -42,9 +42,11 @@ def decide(decision: Hooks[T], inputs: dict[str, Any], *, ask_model: bool = True
         elif ask_model or lm_of(decision) is None:
             case = guess.case or case
             case.ranking = guess.ranking
-            result = yield from _by_model(decision, case, stage, guess)
+            result = yield from _by_model(decision, case, stage, clock, guess)
         else:
             return None
+    except Late as late:
+        result = yield from _by_fallback(decision, case, stage, clock, guess, str(late))
     as_result(decision, case, result, stage.outputs.get("reasoning") if result.source == "model" else None)
     result["failed_checks"] = [*guess.failed_checks, *(rejection.name for rejection in stage.rejections)]
     result["left_out"] = list(dict.fromkeys(case.left_out))
@@ -62,23 +64,37 @@ def by_rule(decision: Hooks[T], case: Any) -> T | NoAnswer:
     return decision.rule(case)
 
 
+def _by_rule_in_time(decision: Hooks[T], case: Any, clock: Clock) -> Steps[T | NoAnswer]:
+    has_rule = type(decision).rule is not Hooks.rule
+    if decision.deadline is None or not (has_rule or decision.callables.rules):
+        return by_rule(decision, case)
+    work = partial(by_rule, decision, case)
+    ours = not decision.callables.rules and is_ours(decision.rule) and _has_only_our_checks(decision)
+    if ours and len(case.text) <= _QUICK_CHARACTERS:
+        return clock.run(work)
+    return (yield from clock.step(work, ours=ours))
+
+
+def _has_only_our_checks(decision: Hooks[T]) -> bool:
+    return not decision.callables.checks and is_ours(decision.check)
+
+
 def _guess(decision: Hooks[T], case: Any) -> Guess:
     guess = decision.opinion(case)
     return Guess(ranking=guess.ranking) if decision.compiled.advises_only else guess.checked(decision, case)
 
 
-def _consult(decision: Hooks[T], case: Any, stage: ModelStage) -> Steps[Guess]:
-    if (learned := decision.heavy_part()) is None and len(case.text) <= _QUICK_CHARACTERS:
-        return _guess(decision, case)
+def _consult(decision: Hooks[T], case: Any, stage: ModelStage, clock: Clock) -> Steps[Guess]:
+    if decision.compiled.stage is None and type(decision).opinion is Hooks.opinion:
+        return Guess()
+    work, is_short = partial(_guess, decision, case), len(case.text) <= _QUICK_CHARACTERS
+    ours = is_ours(decision.opinion, decision.compiled.stage) and _has_only_our_checks(decision)
+    if (learned := decision.heavy_part()) is None and is_short and (ours or decision.deadline is None):
+        return clock.run(work)
     if learned and not learned.loaded:
         yield from stage.off_the_clock(learned.load)
-    is_quick = len(case.text) <= _QUICK_CHARACTERS and (decision.deadline or 1) > _QUICK_SECONDS
-    limit = None if is_quick else decision.deadline
-    try:
-        guess: Guess = yield Step(lambda: _guess(decision, case), deadline=Deadline(limit, stage.started))
-    except TimeoutError:
-        return Guess()
-    return guess
+    is_quick = is_short and (decision.deadline or 1) > _QUICK_SECONDS
+    return (yield from clock.step(work, ours=ours, has_grace=is_quick))
 
 
 def _answers_alone(decision: Hooks[T], guess: Guess) -> bool:
@@ -98,11 +114,13 @@ def _answers_alone(decision: Hooks[T], guess: Guess) -> bool:
     return (is_sure or was_measured) if only_unsure else (was_measured and compiled.claims_bound)
 
 
-def _by_model(decision: Hooks[T], case: Any, stage: ModelStage, guess: Guess) -> Steps[Result[T]]:
+def _by_model(
+    decision: Hooks[T], case: Any, stage: ModelStage, clock: Clock, guess: Guess
+) -> Steps[Result[T]]:
     try:
-        value = yield from _ask_within_the_window(decision, case, stage)
+        value = yield from _ask_within_the_window(decision, case, stage, clock)
     except GaveUp as failure:
-        result = _by_fallback(decision, case, stage, guess, failure.reason)
+        result = yield from _by_fallback(decision, case, stage, clock, guess, failure.reason)
         result._model_failed = failure.model_failed
         return result
     result = Result(value=value, source="model" if stage.calls else "rule")
@@ -112,15 +130,25 @@ def _by_model(decision: Hooks[T], case: Any, stage: ModelStage, guess: Guess) ->
     return result
 
 
-def _ask_within_the_window(decision: Hooks[T], case: Any, stage: ModelStage) -> Steps[T]:
+def _ask_within_the_window(decision: Hooks[T], case: Any, stage: ModelStage, clock: Clock) -> Steps[T]:
     """A server does not say how wide its window is, so a prompt that overflows is cut and asked again."""
     lm, unread = lm_of(decision), list(case.left_out)
     case.room = _HOSTED_ROOM if lm is not None and not is_local(lm) else _LOCAL_ROOM
+
+    def ask() -> Asking[T]:
+        asking, reply = decision.ask(case), None
+        try:
+            while True:
+                reply = yield clock.run(partial(asking.send, reply))
+        except StopIteration as finished:
+            return finished.value  # type: ignore[no-any-return]
+
+    def check(value: T) -> None:
+        clock.run(partial(decision.check, case, value), ours=_has_only_our_checks(decision))
+
     while True:
         try:
-            return (
-                yield from stage.answer(lambda: decision.ask(case), lambda value: decision.check(case, value))
-            )
+            return (yield from stage.answer(ask, check))
         except GaveUp as failure:
             if not (failure.overflowed and decision.fits_the_room and case.room > _LOCAL_ROOM):
                 raise
@@ -128,20 +156,30 @@ def _ask_within_the_window(decision: Hooks[T], case: Any, stage: ModelStage) -> 
 
 
 def _by_fallback(
-    decision: Hooks[T], case: Any, stage: ModelStage, guess: Guess, error: str | None
-) -> Result[T]:
+    decision: Hooks[T], case: Any, stage: ModelStage, clock: Clock, guess: Guess, error: str | None
+) -> Steps[Result[T]]:
     if guess.value is not NO_ANSWER and (guess.covers_failure or error is None):
         return Result(value=guess.value, source="fallback", confidence=guess.confidence, error=error)
     if (value := _callers_fallback(decision, case)) is not NO_ANSWER:
         return Result(value=value, source="fallback", error=error)
-    if (value := decision.static_answer(case)) is not NO_ANSWER:
-        try:
-            decision.check(case, value)
-        except Rejected as rejection:
-            stage.rejections.append(rejection)
-        else:
-            return Result(value=value, source="fallback", error=error)
+    ours = _has_only_our_checks(decision)
+    try:
+        work = partial(_static_answer, decision, case)
+        is_quick = decision.deadline is None or (ours and len(case.text) <= _QUICK_CHARACTERS)
+        value = clock.run(work) if is_quick else (yield from clock.step(work, ours=ours))
+    except Rejected as rejection:
+        stage.rejections.append(rejection)
+    except Late as late:  # No time is left for the caller's checks, and no answer may skip them.
+        value, error = decision.late_answer(case) if ours else NO_ANSWER, error or str(late)
+    if value is not NO_ANSWER:
+        return Result(value=value, source="fallback", error=error)
     return Result(error=error or "no rule answers this, there is no model (lm is none), and no fallback")
+
+
+def _static_answer(decision: Hooks[T], case: Any) -> T | NoAnswer:
+    if (value := decision.static_answer(case)) is not NO_ANSWER:
+        decision.check(case, value)
+    return value
 
 
 def _callers_fallback(decision: Hooks[T], case: Any) -> T | NoAnswer:

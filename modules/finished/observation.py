@@ -10,6 +10,7 @@ from collections import Counter
 from collections.abc import Callable, Iterable
 from itertools import accumulate, groupby
 
+from adjudge.runtime.deadline import check_deadline
 from adjudge.runtime.text import counted
 
 _ENDING = re.compile(r"\n?\[exit status (-?\d+)\]\Z")
@@ -65,6 +66,7 @@ def _telling(lines: list[str], question: str) -> Callable[[int], tuple[float, in
         return sum(heapq.nlargest(3, (math.log(len(lines) / counts[word]) for word in found)))
 
     def score(number: int) -> tuple[float, int]:
+        check_deadline()
         is_repeated = latest[words[number], frozenset(shared[number])] != number
         return (rarity(words[number]) + 2 * rarity(shared[number])) / (3 if is_repeated else 1), number
 

@@ -11,6 +11,7 @@ from typing import Any, NamedTuple
 
 from adjudge.modules.finished.tools import TOOLS, State
 from adjudge.modules.schema.limits import check_size
+from adjudge.runtime.deadline import check_deadline
 from adjudge.runtime.errors import InputError
 from adjudge.runtime.text import quoted, shorten
 
@@ -65,9 +66,9 @@ def things_in(printed: str) -> list[Thing]:
         state = (
             State.RUNNING if response[1][0] == "2" else State.BUSY if response[1][0] == "5" else State.UNKNOWN
         )
-        if state is State.RUNNING and (body := text[response.end() :].strip()):
-            return things_in(body)  # A maintenance page is served with 200 too.
-        return [Thing(state, text, is_whole=True)]
+        if state is not State.RUNNING or not (body := text[response.end() :].strip()):
+            return [Thing(state, text, is_whole=True)]
+        text = body  # A maintenance page is served with 200 too.
     if (documents := _json_in(text)) is not None:
         found = [thing for each in documents for thing in _from_json(each, is_whole=len(documents) == 1)]
         return found or [each for each in _from_messages(text) if each.is_whole]
@@ -89,6 +90,7 @@ def _json_in(text: str) -> list[Any] | None:
 
 
 def _from_json(value: Any, name: str = "", *, is_whole: bool) -> list[Thing]:
+    check_deadline()
     if isinstance(value, list):
         if not any(isinstance(each, dict | list) for each in value):
             return _from_cells(["\t".join(map(str, value))]) if is_whole else []
@@ -123,7 +125,10 @@ def _from_json(value: Any, name: str = "", *, is_whole: bool) -> list[Thing]:
 
 def _from_messages(text: str) -> list[Thing]:
     """Of several about one thing, the last counts."""
-    found = [(match, state) for state, pattern in _LINES for match in pattern.finditer(text)]
+    found = []
+    for state, pattern in _LINES:
+        check_deadline()
+        found += [(match, state) for match in pattern.finditer(text)]
     latest = {
         match.groupdict().get("name") or "": state
         for match, state in sorted(found, key=lambda each: each[0].start())
@@ -136,6 +141,7 @@ def _from_table(lines: list[str]) -> list[Thing]:
         return []
     things: list[Thing] = []
     for line in lines[1:]:
+        check_deadline()
         # Names and cells may hold single spaces, unless the tool pads with single spaces.
         splits = (
             [re.split(gap, each.strip()) for each in (lines[0], line)]
@@ -169,6 +175,7 @@ def _from_cells(lines: list[str]) -> list[Thing]:
     """Output with no header, such as `--output text`. Most of its lines must hold a state."""
     things = []
     for line in lines:
+        check_deadline()
         cells = re.split(
             r"\s*[\t|•]\s*|\s{2,}|: " if re.search(r"[\t|•]|: |\S  ", line) else r"\s+", line.strip()
         )

@@ -17,7 +17,9 @@ from adjudge.modules.instructions.spelling import (
     with_a_letter_less,
 )
 from adjudge.modules.schema.limits import MOST_CHARACTERS
+from adjudge.modules.schema.listed import listed
 from adjudge.runtime.errors import InputError
+from adjudge.runtime.lazy import cached_property
 from adjudge.runtime.text import plain, quoted, shorten
 
 MOST_CARDS, MOST_COLUMNS = 100_000, 200
@@ -92,15 +94,15 @@ class Board:
     def key_words(self, position: int) -> list[str]:
         return [word for word in self.title_words[position] if word not in FILLERS]
 
-    @functools.cached_property
+    @cached_property
     def without_numbers(self) -> Cards:
         return frozenset(n for n, words in enumerate(self.title_words) if not any(map(has_digit, words)))
 
-    @functools.cached_property
+    @cached_property
     def _joined(self) -> dict[str, set[int]]:
         return {stem(first + second): cards for (first, second), cards in self.by_pair.items()}
 
-    @functools.cached_property
+    @cached_property
     def _near_index(self) -> dict[str, list[str]]:
         index = defaultdict(list)
         for word in self.spellings:
@@ -129,7 +131,8 @@ def read_board(given: Any) -> Board:
     board = {} if given is None else given if isinstance(given, Mapping) else plain(given)
     if not isinstance(board, Mapping) or (board and not {"name", "columns", "cards"} & board.keys()):
         raise InputError(f"board must be an object with `columns` and `cards`, not {shorten(quoted(given))}")
-    columns, cards = board.get("columns") or (), board.get("cards") or ()
+    columns = listed("board.columns", board.get("columns") or (), with_spaces=True)
+    cards = listed("board.cards", board.get("cards") or (), of_objects=True)
     if not isinstance(columns, list | tuple) or not all(isinstance(column, str) for column in columns):
         raise InputError("board.columns must be a list of names")
     if not isinstance(cards, list | tuple) or len(cards) > MOST_CARDS:

@@ -19,6 +19,7 @@ from adjudge.modules.instructions import parser
 from adjudge.modules.instructions.asking import Screened, question_for, screen
 from adjudge.modules.instructions.board import read_board
 from adjudge.modules.instructions.case import UNSURE, InstructionsCase
+from adjudge.modules.instructions.drafts import Draft
 from adjudge.modules.instructions.grammar import parse_all, scan_board_form, scan_call
 from adjudge.modules.instructions.history import MOST_MESSAGE_CHARACTERS, Turn, read_history
 from adjudge.modules.instructions.own import OwnOperations
@@ -144,6 +145,9 @@ class Instructions(TypedDecision[Proposal]):
         return (
             parser.static_proposal(case, drafts) if case.has_board_operations else case.wary_proposal(drafts)
         )
+
+    def late_answer(self, case: InstructionsCase) -> Proposal:
+        return case.proposal([Draft("unread", refusal="it could not be read in time", said=case.text)])
 
     def ask(self, case: InstructionsCase) -> Asking[Proposal]:
         if (lm := lm_of(self)) is None:

@@ -2,18 +2,23 @@
 
 from __future__ import annotations
 
+import bisect
 import difflib
-import functools
 import re
+from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping
-from itertools import combinations, islice
+from itertools import islice
 from typing import Any, cast
 
 import pydantic
 
-from adjudge.modules.readiness.paths import fixed_folder, is_glob, normal_path, overlap
+from adjudge.modules.readiness.contradictions import first_contradiction
+from adjudge.modules.readiness.paths import fixed_folder, normal_path, overlap
+from adjudge.modules.schema.listed import listed
 from adjudge.modules.schema.validation import explain
+from adjudge.runtime.deadline import check_deadline
 from adjudge.runtime.errors import InputError
+from adjudge.runtime.lazy import cached_property
 from adjudge.runtime.text import words
 from adjudge.signatures.readiness import Contract, Snapshot
 
@@ -22,9 +27,10 @@ _SNAPSHOT = pydantic.TypeAdapter(Snapshot)
 _KEYS = {name: name for name in Snapshot.__annotations__} | {"claimed": "claims", "inprogress": "running"}
 _PADDING = {"file", "files", "phase", "phases", "task", "tasks", "ids", "published"}
 _QUALIFIER = re.compile(r"::|[.#/\\]")
-_COMMENT = re.compile(r"//[^\n]*|/\*.*?\*/", re.DOTALL)
 _MEMBER_KINDS = {"method", "field"}
-_CALLABLE_KINDS = {"function", "func", "method", "fn", "constructor"}
+_DECLARED = re.compile(r"\s*[(:=]|\s+\{ get|\n")
+_INTRODUCED = re.compile(r"\b(?:class|struct|type|interface|enum|trait|record|case) \Z")
+_SCANS_BEFORE_AN_INDEX = 30  # Most polls look up a few names, and indexing a large board takes longer.
 
 
 def short_name(name: str) -> str:
@@ -50,10 +56,7 @@ def respelt(snapshot: Any) -> tuple[Snapshot, dict[Any, Any]]:
         if name is None and (meant := _misspelt(key)):
             raise InputError(f"board has no key {key!r}. Did you mean {meant!r}?")
         try:
-            value = (
-                name
-                and dict(_validated({name: _with_small_keys(part) if name == "contracts" else part}))[name]
-            )
+            value = name and _read_part(name, part)
         except InputError:
             if str(key).lower() == name:
                 raise
@@ -64,6 +67,14 @@ def respelt(snapshot: Any) -> tuple[Snapshot, dict[Any, Any]]:
             earlier: Any = known.get(name) or type(value)()
             known[name] = earlier | value if name == "claims" else earlier + value
     return cast(Snapshot, known), others
+
+
+def _read_part(name: str, part: Any) -> Any:
+    if name == "contracts":
+        part = _with_small_keys(listed("board.contracts", part, of_objects=True))
+    elif name != "claims":
+        part = listed(f"board.{name}", part, with_spaces=True)
+    return dict(_validated({name: part}))[name]
 
 
 def _validated(snapshot: Any) -> Snapshot:
@@ -95,6 +106,8 @@ class Board:
             for each in self.contracts
         ]
         self._published = set(self._names)
+        self._scans = 0
+        self._qualifiers: dict[str, dict[str | None, Any]] = {}
         released = {*self.completed, *([phase] if phase else [])}
         self.claims = {
             path: holder for path, holder in (checked.get("claims") or {}).items() if holder not in released
@@ -102,20 +115,38 @@ class Board:
         """Only those that can block this phase."""
 
     def named(self, names: Iterable[str]) -> list[Contract]:
-        wanted = self._published.intersection(names)
-        return (
-            [c for name, c in zip(self._names, self.contracts, strict=True) if name in wanted]
-            if wanted
-            else []
-        )
+        places = (place for name in self._published.intersection(names) for place in self._by_name[name])
+        return [self.contracts[place] for place in sorted(places)]
+
+    @cached_property
+    def _by_name(self) -> dict[str, list[int]]:
+        places = defaultdict(list)
+        for place, name in enumerate(self._names):
+            places[name].append(place)
+        return places
 
     def publishes(self, name: str) -> bool:
         """A qualifier may be left off either name, but `User.Save` is not `Order.Save`."""
-        wanted = _parts(name)
-        return any(
-            all(a == b for a, b in zip(wanted[::-1], _parts(contract["name"])[::-1], strict=False))
-            for contract in self.named([wanted[-1]])
-        )
+        *qualifiers, short = _parts(name)
+        if short not in self._published:
+            return False
+        tree = self._qualifiers_of(short) if qualifiers else {}
+        for part in reversed(qualifiers):
+            if None in tree or part not in tree:
+                return None in tree
+            tree = tree[part]
+        return True
+
+    def _qualifiers_of(self, short: str) -> dict[str | None, Any]:
+        """As a tree, the nearest first. None marks where a contract's name ends."""
+        if short not in self._qualifiers:
+            tree: dict[str | None, Any] = {}
+            for name in {each["name"] for each in self.named([short])}:
+                branch = tree
+                for part in (*_parts(name)[-2::-1], None):
+                    branch = branch.setdefault(part, {})
+            self._qualifiers[short] = tree
+        return self._qualifiers[short]
 
     def defines(self, name: str) -> bool:
         """A contract has this very name. A method `Server.Config` is not a type `Config`."""
@@ -128,17 +159,33 @@ class Board:
 
     def places_in_signatures(self, name: str) -> Iterator[tuple[str, str]]:
         """What stands before and after the name, in the first few signatures that hold it."""
-        for found in islice(re.finditer(rf"{re.escape(name)}\b", self._details), 50):
-            before = self._details[max(0, found.start() - 40) : found.start()]
-            if not re.match(r"\w", before[-1:]):
-                yield before, self._details[found.end() : found.end() + 10]
+        for start in islice(self._starts_of(name), 50):
+            end = start + len(name)
+            yield self._details[max(0, start - 40) : start], self._details[end : end + 10]
 
-    @functools.cached_property
+    def _starts_of(self, word: str) -> Iterable[int]:
+        self._scans += 1
+        if self._scans > _SCANS_BEFORE_AN_INDEX and re.fullmatch(r"\w+", word):
+            return self._word_starts.get(word, ())
+        if word not in self._details:
+            return ()
+        starts = (found.start() for found in re.finditer(rf"{re.escape(word)}\b", self._details))
+        return (start for start in starts if not re.match(r"\w", self._details[start - 1 : start]))
+
+    @cached_property
+    def _word_starts(self) -> dict[str, list[int]]:
+        starts = defaultdict(list)
+        for found in re.finditer(r"\w+", self._details):
+            check_deadline()
+            starts[found[0]].append(found.start())
+        return starts
+
+    @cached_property
     def lists_members(self) -> bool:
         """If it does not, a name that it lacks may well be a method of something that it has."""
         return any(each.get("kind") in _MEMBER_KINDS for each in self.contracts)
 
-    @functools.cached_property
+    @cached_property
     def packages(self) -> set[str]:
         """Each part of each package's path."""
         paths = {each.get("package") or "" for each in self.contracts}
@@ -150,14 +197,15 @@ class Board:
         forms = {short, short.removesuffix("s"), short.removesuffix("es"), re.sub("ies$", "y", short)}
         if forms & self._published:
             return True
-        if name not in self._details:
-            return False
         # A type that a signature merely refers to is not published by it.
-        declared = rf"\b{re.escape(name)}\b" + ("" if name[0].islower() else r"(?=\s*[(:=]|\s+\{ get|\n)")
-        introduced = rf"\b(?:class|struct|type|interface|enum|trait|record|case) {re.escape(name)}\b"
-        return re.search(f"{declared}|{introduced}", self._details) is not None
+        return any(
+            name[0].islower()
+            or _DECLARED.match(self._details, start + len(name))
+            or _INTRODUCED.search(self._details, max(0, start - 12), start)
+            for start in self._starts_of(name)
+        )
 
-    @functools.cached_property
+    @cached_property
     def _details(self) -> str:
         signatures = [each.get("signature") or "" for each in self.contracts]
         return ";".join([*signatures, *{each.get("package") or "" for each in self.contracts}])
@@ -170,17 +218,31 @@ class Board:
             identity = (contract.get("package"), contract.get("producer"), contract.get("signature"))
             groups.setdefault(contract["name"], {}).setdefault(identity, contract)
         for group in groups.values():
-            yield from (pair for pair in combinations(group.values(), 2) if _contradict(*pair))
+            if len(group) > 1 and (pair := first_contradiction(group.values())):
+                yield pair
 
     def claims_within(self, scope: Iterable[str]) -> Iterator[str]:
-        for path in (normal_path(entry) for entry in scope if entry.strip()):
-            folder = fixed_folder(path)
-            for claim, claimed in self.claimed_paths.items():
-                near = claimed.startswith(folder) or folder.startswith(claimed) or claim in self.wide_claims
-                if near and overlap(path, claimed):
+        for path in dict.fromkeys(normal_path(entry) for entry in scope if entry.strip()):
+            check_deadline()
+            for _, _, claim in sorted(self._claims_near(fixed_folder(path)), key=lambda each: each[1]):
+                check_deadline()
+                if overlap(path, self.claimed_paths[claim]):
                     yield claim
 
-    @functools.cached_property
+    def _claims_near(self, folder: str) -> Iterator[tuple[str, int, str]]:
+        """Those under the folder, and those on it or on a folder above it."""
+        claims = self._claims_by_folder
+        above = {"", folder, *(folder[: slash.start()] for slash in re.finditer("/", folder))}
+        ranges = [(f"{folder}/", f"{folder}0"), *((each, f"{each}\0") for each in above)]  # 0 follows /
+        for low, high in ranges if folder else [("", "\U0010ffff")]:
+            yield from claims[bisect.bisect(claims, (low,)) : bisect.bisect(claims, (high,))]
+
+    @cached_property
+    def _claims_by_folder(self) -> list[tuple[str, int, str]]:
+        paths = enumerate(self.claimed_paths.items())
+        return sorted((fixed_folder(path), place, claim) for place, (claim, path) in paths)
+
+    @cached_property
     def claimed_paths(self) -> dict[str, str]:
         odd = re.compile(r"^[./\s]|[/\s]$|\\|//|/\.")
         return {
@@ -189,24 +251,7 @@ class Board:
             if claim.strip()
         }
 
-    @functools.cached_property
-    def wide_claims(self) -> set[str]:
-        """Claims on a glob or on the whole tree."""
-        return {claim for claim, path in self.claimed_paths.items() if is_glob(path) or path in (".", "")}
-
 
 def _misspelt(key: Any) -> str | None:
     """Other keys get a warning, but a misspelt `claims` would hide every conflict."""
     return next(iter(difflib.get_close_matches(str(key).lower(), Snapshot.__annotations__, 1, 0.85)), None)
-
-
-def _contradict(first: Contract, second: Contract) -> bool:
-    packages = {first.get("package"), second.get("package")} - {None, ""}
-    shapes = [
-        re.sub(r"[\s;,]+", "", _COMMENT.sub("", each.get("signature") or "")) for each in (first, second)
-    ]
-    if len(packages) > 1 or not all(shapes) or shapes[0] == shapes[1]:
-        return False
-    one_producer = first.get("producer") and first.get("producer") == second.get("producer")
-    overloads = one_producer and {first.get("kind"), second.get("kind")} <= _CALLABLE_KINDS
-    return not overloads

@@ -105,6 +105,14 @@ class Readiness(Decision[Verdict]):
         note = f" Left in doubt: {', '.join(each.subject for each in unsure)}." if unsure else ""
         return verdict.model_copy(update={"reason": verdict.reason + note})
 
+    def late_answer(self, case: ReadinessCase) -> Verdict | NoAnswer:
+        """As when the model fails, but never before the rule has looked for a conflict."""
+        findings = case.findings
+        if self.fail_closed or "declared_conflict" not in vars(findings):
+            return NO_ANSWER
+        verdict = findings.declared_conflict or findings.lacking()
+        return verdict.model_copy(update={"reason": f"{verdict.reason} The body was not read in time."})
+
     def from_caller(self, case: ReadinessCase, value: Any) -> Verdict:
         try:
             return Verdict.model_validate(

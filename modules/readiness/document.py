@@ -8,6 +8,8 @@ from dataclasses import dataclass
 
 from markdown_it import MarkdownIt
 
+from adjudge.runtime.deadline import check_deadline
+
 # Tasks are indented freely, so only a fence makes code.
 _BLOCKS = MarkdownIt("commonmark").disable(["code", "html_block", "lheading", "reference", "inline"])
 _HEADING = re.compile(r"\s*(?:#{1,6}\s+(.+)|\*\*([^*]{2,40})\*\*:?\s*|([A-Z][\w '’/()-]{2,40}):\s*)$")
@@ -66,6 +68,7 @@ def passages(body: str) -> list[Passage]:
         lines.clear()
 
     for text, language in _blocks(body):
+        check_deadline()
         if language is not None:
             end_paragraph()
             found.append(Passage(text, section, language))

@@ -8,6 +8,7 @@ import re
 from fnmatch import fnmatchcase
 from string import printable
 
+from adjudge.modules.readiness.globs import State, Tokens, automaton, meet
 from adjudge.runtime.errors import InputError
 
 _MAGIC = re.compile(r"[*?\[{]|\.\.\.$")
@@ -33,6 +34,11 @@ def is_glob(path: str) -> bool:
     return _MAGIC.search(path) is not None
 
 
+def is_wide(path: str) -> bool:
+    """A glob, or the whole tree."""
+    return is_glob(path) or path in (".", "")
+
+
 def fixed_folder(path: str) -> str:
     """The part that every file under this path starts with."""
     magic = _MAGIC.search(path)
@@ -43,11 +49,13 @@ def overlap(first: str, second: str) -> bool:
     """Both are normal paths. A folder stands for everything in it."""
     if first.startswith(f"{second}/") or second.startswith(f"{first}/"):
         return True
-    return any(_meet(one, other) for one in _patterns(first) for other in _patterns(second))
+    if not (is_wide(first) or is_wide(second)):
+        return first == second
+    return meet(_patterns(first), _patterns(second), _segments_meet)
 
 
 @functools.lru_cache(maxsize=4096)
-def _patterns(path: str) -> tuple[tuple[str, ...], ...]:
+def _patterns(path: str) -> State:
     if path.count("/") > _MOST_SEGMENTS:
         raise InputError(f"the path {path[:80]!r} has more than {_MOST_SEGMENTS} parts")
     patterns = []
@@ -60,7 +68,7 @@ def _patterns(path: str) -> tuple[tuple[str, ...], ...]:
         if segments and segments[-1].startswith("**."):
             segments[-1:] = ["**", segments[-1][1:]]
         patterns.append((*segments, *([] if segments and _is_a_file(segments[-1]) else ["**"])))
-    return tuple(patterns)
+    return automaton(patterns, "**")
 
 
 def _expand(path: str) -> list[str]:
@@ -76,45 +84,30 @@ def _expand(path: str) -> list[str]:
     return done
 
 
-def _meet(first: tuple[str, ...], second: tuple[str, ...]) -> bool:
-    @functools.cache
-    def meet(i: int, j: int) -> bool:
-        one, other = first[i : i + 1], second[j : j + 1]
-        if one == ("**",):
-            return meet(i + 1, j) or (bool(other) and meet(i, j + 1))
-        if other == ("**",):
-            return meet(i, j + 1) or (bool(one) and meet(i + 1, j))
-        if not one or not other:
-            return one == other
-        return _segments_meet(one[0], other[0]) and meet(i + 1, j + 1)
-
-    return meet(0, 0)
-
-
 def _is_a_file(path: str) -> bool:
     """Otherwise `a/b.py`, taken for a folder, would hold a match for `**/*.go`. In doubt it is a folder."""
     return _FILE.search(path) is not None
 
 
-def _segments_meet(one: str, other: str) -> bool:
-    # Brackets are also plain characters, as in app/[id]/page.tsx.
-    if one == other or fnmatchcase(one, other) or fnmatchcase(other, one):
+def _segments_meet(these: Tokens, those: Tokens) -> bool:
+    if not these.isdisjoint(those):
         return True
-    if not (is_glob(one) and is_glob(other)):
-        return False
-    first, second = ([*_PIECE.findall(each), ""] for each in (one, other))
-    reached, pending = {(0, 0)}, [(0, 0)]
-    while pending:
-        i, j = pending.pop()
-        stars = first[i].startswith("*"), second[j].startswith("*")
-        steps = {(i + 1, j)} if first[i] and any(stars) else set()
-        steps |= {(i, j + 1)} if second[j] and any(stars) else set()
-        if first[i] and second[j] and not any(stars) and _share_a_character(first[i], second[j]):
-            steps.add((i + 1, j + 1))
-        pending += steps - reached
-        reached |= steps
-    return (len(first) - 1, len(second) - 1) in reached
+    return any(map(is_glob, these | those)) and meet(_spellings(these), _spellings(those), _characters_meet)
 
 
-def _share_a_character(one: str, other: str) -> bool:
-    return any(fnmatchcase(each, one) and fnmatchcase(each, other) for each in f"{one}{other}{printable}")
+@functools.lru_cache(maxsize=4096)
+def _spellings(segments: Tokens) -> State:
+    patterns = [["*" if each[0] == "*" else each for each in _PIECE.findall(one)] for one in segments]
+    # Brackets are also plain characters, as in app/[id]/page.tsx.
+    plain = [[f"[{each}]" if each in "*?[" else each for each in one] for one in segments if "[" in one]
+    return automaton([*patterns, *plain], "*")
+
+
+@functools.lru_cache(maxsize=4096)
+def _characters_meet(these: Tokens, those: Tokens) -> bool:
+    if not any(len(each) > 1 or each == "?" for each in these | those):
+        return not these.isdisjoint(those)
+    return any(
+        all(any(fnmatchcase(each, piece) for piece in side) for side in (these, those))
+        for each in "".join([*these, *those, printable])
+    )

@@ -9,6 +9,7 @@ from typing import Any, cast
 
 import pydantic
 
+from adjudge.modules.schema.listed import listed
 from adjudge.modules.schema.validation import explain
 from adjudge.runtime.errors import InputError
 from adjudge.runtime.text import words
@@ -29,7 +30,8 @@ def read_task(task: Any) -> Task:
         if isinstance(fields.get("body"), str):
             header, fields["body"] = _split_phase_file(fields["body"])
             fields = {**_respelt(header), **fields}
-        fields.update({key: [fields[key]] for key in _LISTS if isinstance(fields.get(key), str)})
+        for key in _LISTS:
+            fields[key] = listed(f"task.{key}", fields.get(key, ()), with_spaces=key == "depends_on")
         try:
             task = Task.model_validate(fields)
         except pydantic.ValidationError as error:

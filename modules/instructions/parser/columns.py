@@ -8,8 +8,9 @@ from dataclasses import dataclass
 
 from adjudge.modules.instructions.board import Board
 from adjudge.modules.instructions.parser.lexicon import COLUMN_SYNONYMS, KINDS
-from adjudge.modules.instructions.parser.message import Message, Span
+from adjudge.modules.instructions.parser.message import Message, Span, Spans
 from adjudge.modules.instructions.spelling import FILLERS, folded_words, is_slip, stem
+from adjudge.runtime.deadline import check_deadline
 
 _LONGEST_NAME = 8
 _ORDINALS = {
@@ -64,6 +65,7 @@ def find_columns(message: Message) -> list[NamedColumn]:
     longest = min(_LONGEST_NAME, 1 + max((len(folded_words(c)) for c in message.board.columns), default=0))
     worded = [index for index in range(len(message)) if message.is_word(index)]
     for first, start in enumerate(worded):
+        check_deadline()
         for last in range(first, min(first + longest, len(worded))):
             words = [message.words[index] for index in worded[first : last + 1]]
             key = "".join(words)
@@ -77,7 +79,7 @@ def find_columns(message: Message) -> list[NamedColumn]:
             if way and (message.cue(start - 1), message.cue(start - 2)) != ("not", "to"):
                 found.append(NamedColumn(start, worded[last] + 1, *way))
     found = [_with_quotes(message, each) for each in found]
-    sealing = [*message.quotes, *message.titles, *message.ids]
+    sealing, rivals = Spans([*message.quotes, *message.titles, *message.ids]), Spans(found)
 
     def size(span: Span) -> int:
         return span.end - span.start
@@ -85,16 +87,16 @@ def find_columns(message: Message) -> list[NamedColumn]:
     return [
         each
         for each in found
-        if not any(span.holds(each) and size(span) > size(each) for span in sealing)
+        if not any(span.holds(each) and size(span) > size(each) for span in sealing.overlapping(each))
         and not any(
-            other.overlaps(each) and (other.how == "exact", size(other)) > (each.how == "exact", size(each))
-            for other in found
+            (other.how == "exact", size(other)) > (each.how == "exact", size(each))
+            for other in rivals.overlapping(each)
         )
     ]
 
 
 def _with_quotes(message: Message, column: NamedColumn) -> NamedColumn:
-    for quote in message.quotes:
+    for quote in message.in_quotes.overlapping(column):
         around = [*range(quote.start, column.start), *range(column.end, quote.end)]
         if quote.holds(column) and not any(map(message.is_word, around)):
             return NamedColumn(quote.start, quote.end, column.name, column.how)

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import functools
 import re
 from collections.abc import Sequence
 from dataclasses import replace
@@ -13,9 +12,11 @@ from adjudge.modules.instructions.drafts import Draft, aimed_at
 from adjudge.modules.instructions.history import MOST_MESSAGE_CHARACTERS, Turn
 from adjudge.modules.instructions.parser.answers import fields_asked_for, recent_cards, with_answer
 from adjudge.modules.instructions.parser.bulk import bulk_drafts, has_exception
+from adjudge.modules.instructions.parser.clauses import runs
 from adjudge.modules.instructions.parser.features import Scene
 from adjudge.modules.instructions.parser.parses import Parse, lattice
 from adjudge.modules.instructions.parser.scoring import Lattice, Weights, best_parse
+from adjudge.runtime.lazy import cached_property
 
 _MOST_PIECES = 120
 _CORRECTION = re.compile(
@@ -37,18 +38,23 @@ class Conversation:
     def __init__(self, message: str, history: Sequence[Turn], board: Board) -> None:
         self.message, self.history, self.board = message, history, board
 
-    @functools.cached_property
+    @cached_property
     def scene(self) -> Scene:
         return Scene(self.message, self.board)
 
-    @functools.cached_property
+    @cached_property
     def lattice(self) -> Lattice:
         pieces = self.scene.pieces
         if sum(not piece.is_listed for piece in pieces) > _MOST_PIECES or len(pieces) > 10 * _MOST_PIECES:
             return {}
         return lattice(self.scene, recent_cards(self.history, self.board))
 
-    @functools.cached_property
+    @property
+    def is_cut_short(self) -> bool:
+        """Some ways to read it were not tried."""
+        return bool(self.lattice) and any(run not in self.lattice for run in runs(self.scene.pieces))
+
+    @cached_property
     def earlier(self) -> Conversation | None:
         last = max((n for n, turn in enumerate(self.history) if turn.role == "user"), default=None)
         if last is None or len(self.history[last].content) > MOST_MESSAGE_CHARACTERS:
@@ -65,6 +71,7 @@ class Conversation:
         if (drafts := bulk_drafts(self.scene)) is not None:
             return drafts, _LIKELY
         drafts, chance = best_parse(self.lattice, weights)
+        chance = min(chance, 0.5) if self.is_cut_short else chance
         if drafts and has_exception(self.scene):
             return [
                 Draft("unread", refusal="no operation takes exceptions, so name the cards", said=self.message)

@@ -5,7 +5,6 @@ Saved weights depend on every detail of the parser. A change needs a new `featur
 
 from __future__ import annotations
 
-import functools
 import re
 from collections.abc import Iterable
 from itertools import groupby, pairwise
@@ -16,6 +15,7 @@ from adjudge.modules.instructions.parser.columns import NamedColumn, find_column
 from adjudge.modules.instructions.parser.lexicon import KINDS, LEAD_INS, VERB_KINDS
 from adjudge.modules.instructions.parser.mentions import Mention, Mentions
 from adjudge.modules.instructions.parser.message import Message, Span
+from adjudge.runtime.lazy import cached_property
 
 Features = tuple[str, ...]
 """A feature that starts with "=" holds a word as it was typed. The others hold only kinds of words."""
@@ -92,13 +92,13 @@ class Clause(Span):
         self.mentions = [each for each in scene.mentions.found if self.holds(each)]
         self.columns = [each for each in scene.columns if self.holds(each)]
 
-    @functools.cached_property
+    @cached_property
     def lead(self) -> str:
         """The first word after "could you please" and the like."""
         pairs = zip(self.message.cues[self.start : self.end], self.kinds, strict=True)
         return next((kind for cue, kind in pairs if cue not in LEAD_INS and kind not in LEAD_INS), "none")
 
-    @functools.cached_property
+    @cached_property
     def action(self) -> str:
         return self.verb or f"after {self.inherited}"
 

@@ -11,6 +11,7 @@ from adjudge.modules.instructions.board import Cards
 from adjudge.modules.instructions.parser.lexicon import KINDS, VERB_KINDS
 from adjudge.modules.instructions.parser.message import Message, Span
 from adjudge.modules.instructions.spelling import FILLERS, has_digit, stem
+from adjudge.runtime.deadline import check_deadline
 from adjudge.runtime.errors import InputError
 
 _LONGEST_RUN, _LONGEST_GAP = 24, 3
@@ -43,6 +44,7 @@ class Mentions:
         self.hits: dict[int, tuple[Cards, bool]] = {}
         in_ids = {index for span in message.ids for index in range(span.start, span.end)}
         for index, word in enumerate(message.words):
+            check_deadline()
             is_quoted = message.kinds[index] in ("CARD", "QUOTE")
             if not message.is_word(index) or index in in_ids:
                 continue
@@ -97,13 +99,14 @@ class Mentions:
                 strays = 1
 
     def _opens_title(self, index: int) -> bool:
-        return any(span.start == index for span in self._message.titles)
+        return any(
+            span.start == index for span in self._message.in_titles.overlapping(Span(index, index + 1))
+        )
 
     def _mention(self, span: Span, cards: Cards, matched: set[str], near: int, strays: int) -> Mention | None:
+        check_deadline()
         message, board = self._message, self._message.board
-        if any(
-            title.overlaps(span) and not span.holds(title) and _is_long(title) for title in message.titles
-        ):
+        if any(not span.holds(title) and _is_long(title) for title in message.in_titles.overlapping(span)):
             return None
         # "Invoice 42" is not "Invoice 41", however alike they are.
         beside = [
@@ -122,7 +125,7 @@ class Mentions:
         cards = frozenset(whole) or cards
         size = len(set(board.key_words(min(cards)))) or 1
         coverage = min(1.0, len(matched - FILLERS) / size)
-        quote = next((quote for quote in message.quotes if quote.holds(span)), None)
+        quote = next((quote for quote in message.in_quotes.overlapping(span) if quote.holds(span)), None)
         if quote:
             strays = sum(
                 message.is_word(i)

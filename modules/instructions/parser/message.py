@@ -3,11 +3,15 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from itertools import islice
+from typing import Generic, TypeVar
 
 from adjudge.modules.instructions.board import Board, Cards
 from adjudge.modules.instructions.parser.lexicon import KINDS, VERB_KINDS, corrected, kind_of
 from adjudge.modules.instructions.spelling import FILLERS, WORD, fold
+from adjudge.runtime.deadline import check_deadline
 
 _TOKEN = re.compile(rf"{WORD.pattern}|-+>|=>|\n|[^\s\ufe0f]")
 _QUOTED = re.compile(
@@ -30,6 +34,23 @@ class Span:
         return self.start <= other.start and other.end <= self.end
 
 
+S = TypeVar("S", bound=Span)
+
+
+class Spans(Generic[S]):
+    """Finds the spans that overlap another without a search through them all."""
+
+    def __init__(self, spans: Iterable[S]) -> None:
+        self._at: dict[int, list[S]] = {}
+        for span in spans:
+            for index in range(span.start, span.end):
+                self._at.setdefault(index, []).append(span)
+
+    def overlapping(self, span: Span) -> Iterator[S]:
+        """Some may come more than once."""
+        return (each for index in range(span.start, span.end) for each in self._at.get(index, ()))
+
+
 class Message:
     def __init__(self, text: str, board: Board) -> None:
         self.text, self.board = text, board
@@ -46,6 +67,7 @@ class Message:
         self.quotes = [span for match in _QUOTED.finditer(text) if (span := self._span(*match.span()))]
         self.ids = self._ids()
         self.titles = self._titles()
+        self.in_titles, self.in_quotes = Spans(self.titles), Spans(self.quotes)
         for mark, spans in (("CARD", self.titles), ("QUOTE", self.quotes), ("CARD", list(self.ids))):
             for span in spans:
                 self.mark(span, mark)
@@ -102,13 +124,15 @@ class Message:
     def _ids(self) -> dict[Span, Cards]:
         found: dict[Span, Cards] = {}
         for chunk in _CHUNK.finditer(self.text):
+            check_deadline()
             cards = self.board.with_id(chunk[0]) or self.board.with_id(chunk[0].lstrip("#"))
             if cards and (span := self._span(*chunk.span()) or self._span(chunk.start(), chunk.end() + 2)):
                 # An ID such as "7" or "a" is an everyday word too, unless something says that it is an ID.
                 before = self.cue(span.start - 1)
                 is_plain = chunk[0].isdigit() or chunk[0].isalpha()
                 after_verb = KINDS.get(before) in VERB_KINDS - {"create"} and fold(chunk[0]) not in KINDS
-                in_a_row = before in (",", "and") and any(0 < span.start - s.end <= 2 for s in found)
+                latest = islice(reversed(found), 3)
+                in_a_row = before in (",", "and") and any(0 < span.start - s.end <= 2 for s in latest)
                 if not is_plain or len(chunk[0]) > 5 or before in _BEFORE_PLAIN_ID or after_verb or in_a_row:
                     found[span] = cards
         return found
@@ -118,6 +142,7 @@ class Message:
         worded = [index for index in range(len(self)) if self.is_word(index)]
         words, spans, first = [self.words[index] for index in worded], [], 0
         while first < len(words) - 1:
+            check_deadline()
             last, cards = first, None
             while last + 1 < len(words):
                 holders = self.board.by_pair.get((words[last], words[last + 1]), set())

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import functools
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from itertools import islice
@@ -25,11 +24,14 @@ from adjudge.modules.instructions.parser.mentions import Mention
 from adjudge.modules.instructions.parser.message import Span
 from adjudge.modules.instructions.parser.texts import Texts
 from adjudge.modules.instructions.spelling import has_digit
+from adjudge.runtime.deadline import check_deadline
+from adjudge.runtime.lazy import cached_property
 
 Evidence = tuple[
     tuple[str, Features], ...
 ]  # what is weighed: each is a table's name, and features to look up in it
 _MOST_INSIDE = 5
+_MOST_PARSES = 10_000  # The longest example message has 6,000.
 _RENAMING = {"rename", "change", "name", "called", "says", "mark", "to", "should"}
 _NAMING = {"word", "CARD", "QUOTE", "COL", "digits", "tool", "other", "extra", "description", "order"}
 _NAMELESS = {"to", "in", "as", "mark", "the", "a", "it", "card", "column", "please", "for", "me", "move"}
@@ -57,8 +59,18 @@ class Choice:
 
 
 def lattice(scene: Scene, recent: Cards = frozenset()) -> dict[tuple[int, int], list[Parse]]:
-    """The parses of each run of pieces. `recent` are the cards that "it" could mean from earlier turns."""
-    return {run: list(_ClauseParser(Clause(scene, *run), recent).parses()) for run in runs(scene.pieces)}
+    """The parses of each run of pieces. `recent` are the cards that "it" could mean from earlier turns.
+
+    A message of very many pieces has its shortest runs parsed, and no others.
+    """
+    found, count = {}, 0
+    for first, last in sorted(runs(scene.pieces), key=lambda run: run[1] - run[0]):
+        if count > _MOST_PARSES and last - first > 1:
+            break
+        check_deadline()
+        found[first, last] = list(_ClauseParser(Clause(scene, first, last), recent).parses())
+        count += len(found[first, last])
+    return dict(sorted(found.items()))
 
 
 class _ClauseParser:
@@ -137,6 +149,7 @@ class _ClauseParser:
         )
 
     def _filled(self, intent: str, operation: str, *extra: tuple[str, Features], **choices: Choice) -> Parse:
+        check_deadline()
         fields, missing, refusal, among = {}, [], None, frozenset[int]()
         for name, choice in choices.items():
             if choice.is_unknown:
@@ -156,7 +169,7 @@ class _ClauseParser:
             Draft(operation, fields, tuple(missing), among, refusal, self.said),
         )
 
-    @functools.cached_property
+    @cached_property
     def _mentions(self) -> list[tuple[Mention, Features]]:
         clause, found = self.clause, self.scene.mentions.found
         inside = sorted(clause.mentions, key=lambda each: -each.strength)[:_MOST_INSIDE]
@@ -168,9 +181,10 @@ class _ClauseParser:
             return sorted(whole, key=lambda each: -each.strength)[:count]
 
         outside = [*strongest(earlier, 2), *strongest(earlier[-3:], 1), *strongest(later, 1)]
-        return [(each, clause.card_features(each)) for each in dict.fromkeys([*inside, *outside])]
+        possible = [m for m in dict.fromkeys([*inside, *outside]) if vetoes.may_be_the_card(clause, m)]
+        return [(each, clause.card_features(each)) for each in possible]
 
-    @functools.cached_property
+    @cached_property
     def _no_card(self) -> Features:
         return self.clause.no_card_features()
 
@@ -178,7 +192,7 @@ class _ClauseParser:
         """`taken` is another field's words, which say nothing about the card."""
         clause = self.clause
         for mention, features in self._mentions:
-            if not (taken and taken.overlaps(mention)) and vetoes.may_be_the_card(clause, mention):
+            if not (taken and taken.overlaps(mention)):
                 yield Choice(
                     (("card", features), (f"{intent} card", features)),
                     mention,
@@ -191,10 +205,14 @@ class _ClauseParser:
             )
         if (self.own if "it" not in self.own else self.nearby) & _NAMING:
             yield Choice((("unknown card", self._no_card),), is_unknown=True)
+        if intent == "update" or not self._names_a_card():
+            yield Choice((("missing card", self._no_card),))
+
+    def _names_a_card(self) -> bool:
+        clause = self.clause
         is_numbered = any(map(has_digit, clause.message.words[clause.start : clause.end]))
         is_named = clause.lead == "archive" and sum(kind in ("word", "CARD") for kind in clause.kinds[:4]) > 1
-        if not (is_numbered or is_named or "QUOTE" in self.own) or intent == "update":
-            yield Choice((("missing card", self._no_card),))
+        return is_numbered or is_named or "QUOTE" in self.own
 
     def _narrowed(self, mention: Mention, taken: Span | None) -> Cards:
         if len(mention.cards) == 1:
@@ -213,14 +231,14 @@ class _ClauseParser:
         ]
         return self.scene.mentions.narrowed(mention.cards, within, columns)
 
-    @functools.cached_property
+    @cached_property
     def _columns(self) -> list[tuple[NamedColumn, Features]]:
         clause, found = self.clause, self.scene.columns
         earlier = [each for each in found if each.end <= clause.start][-1:]
         later = [each for each in found if each.start >= clause.end][:1]
         return [(each, clause.column_features(each)) for each in [*clause.columns[-4:], *earlier, *later]]
 
-    @functools.cached_property
+    @cached_property
     def _no_column(self) -> Features:
         return self.clause.no_column_features()
 

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import functools
 from collections.abc import Container, Iterator
 from dataclasses import replace
 from itertools import pairwise
@@ -17,6 +16,7 @@ from adjudge.modules.instructions.parser.mentions import Mention
 from adjudge.modules.instructions.parser.pointing import pointed_at
 from adjudge.modules.instructions.parser.scoring import Weights
 from adjudge.modules.learned.odds import log_odds
+from adjudge.runtime.lazy import cached_property
 
 _TEXTS = ("title", "description", "name", "pattern")
 _MOST_WORDS = 80
@@ -42,6 +42,7 @@ class Reading:
         if pointed:
             conversation = Conversation(pointed.text, (), case.board)
         drafts, self.chance = conversation.read(weights)
+        self.is_cut_short = conversation.is_cut_short
         self.scene, self.drafts = conversation.scene, list(drafts)
         self._proposed = [each for each in drafts if not each.refusal and not each.missing]
         if self._proposed and not any(each.refusal for each in drafts):
@@ -146,7 +147,7 @@ class Reading:
                 f"text closes {inside[-1]} {message.kind(text[-1] + 1)}",
             )
 
-    @functools.cached_property
+    @cached_property
     def _mentions(self) -> list[Mention]:
         """The strongest of each card that is acted on."""
         cards = {
@@ -157,7 +158,7 @@ class Reading:
             dict.fromkeys(filter(None, (next((m for m in found if card in m.cards), None) for card in cards)))
         )
 
-    @functools.cached_property
+    @cached_property
     def _texts(self) -> list[list[int]]:
         message, found, taken = self.scene.message, [], 0
         for text in (
@@ -175,7 +176,7 @@ class Reading:
             )
         return list(filter(None, found))
 
-    @functools.cached_property
+    @cached_property
     def _used(self) -> set[int]:
         goals = {each.fields.get("column") for each in self.drafts}
         spans = [*self._mentions, *(each for each in self.scene.columns if each.name in goals)]
@@ -184,7 +185,7 @@ class Reading:
             *(i for text in self._texts for i in text),
         }
 
-    @functools.cached_property
+    @cached_property
     def _spare(self) -> list[int]:
         message = self.scene.message
         return [
@@ -193,7 +194,7 @@ class Reading:
             if i not in self._used and (message.is_word(i) or message.kinds[i] == "?")
         ]
 
-    @functools.cached_property
+    @cached_property
     def _unused(self) -> list[Piece]:
         """Pieces that give no field, or that open with a verb which no operation has."""
         message, fieldless = self.scene.message, {each.said for each in self.drafts if not each.fields}

@@ -7,6 +7,7 @@ from collections.abc import Collection, Mapping
 
 from adjudge.modules.instructions.drafts import Draft
 from adjudge.modules.instructions.parser.parses import Parse
+from adjudge.runtime.deadline import check_deadline
 
 Weights = Mapping[str, Mapping[str, float]]  # a table's name, a feature, its weight
 Lattice = Mapping[tuple[int, int], list[Parse]]
@@ -24,6 +25,7 @@ def best_parse(
     totals: dict[tuple[str, int], float] = {}
 
     def score(parse: Parse) -> float:
+        check_deadline()
         total = 0.0
         for name, features in parse.evidence:
             if (known := totals.get((name, id(features)))) is None:
@@ -85,13 +87,18 @@ def gist(draft: Draft) -> object:
 
 
 def _mass_of(drafts: list[Draft], scored: Scored) -> float:
-    wanted = list(map(gist, drafts))
+    wanted, pieces = list(map(gist, drafts)), max(last for _, last in scored)
     mass: dict[int, dict[int, float]] = {0: {0: 0.0}}  # pieces read, drafts given
     for (first, last), options in scored.items():
+        check_deadline()
+        gists = [(score, draft and gist(draft)) for score, draft in options]
+        fitting = [(score, each) for score, each in gists if each is None or each in wanted]
         for given, before in mass.get(first, {}).items():
-            for score, draft in options:
-                if draft is None or (given < len(wanted) and gist(draft) == wanted[given]):
-                    after, reached = mass.setdefault(last, {}), given + (draft is not None)
+            if len(wanted) - given > pieces - first:
+                continue  # Too few pieces are left to give the rest.
+            for score, each in fitting:
+                if each is None or (given < len(wanted) and each == wanted[given]):
+                    after, reached = mass.setdefault(last, {}), given + (each is not None)
                     after[reached] = _log_sum([after.get(reached, -math.inf), before + score])
     return mass[max(mass)][len(wanted)]
 

@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
-import functools
 import re
 from itertools import takewhile
 
 from adjudge.modules.instructions.parser.clauses import Piece
 from adjudge.modules.instructions.parser.features import Clause, Features
 from adjudge.modules.instructions.parser.message import Span
+from adjudge.runtime.deadline import check_deadline
+from adjudge.runtime.lazy import cached_property
 from adjudge.runtime.text import shorten
 
 _MOST_STARTS, _MOST_ENDS = 14, 7
@@ -45,7 +46,7 @@ class Texts:
     def __init__(self, clause: Clause) -> None:
         self._clause, self._message = clause, clause.message
 
-    @functools.cached_property
+    @cached_property
     def options(self) -> list[tuple[Span, str, tuple[Features, Features, Features]]]:
         clause, message = self._clause, self._message
         starts = [i for i in range(clause.start, clause.end) if self._may_start(i)][:_MOST_STARTS]
@@ -67,6 +68,7 @@ class Texts:
         # A quote is taken whole, or is a minor part of the text.
         spans = [s for s in spans if not any(q.start == s.start and q != s for q in message.quotes)]
         for quote in (quote for quote in message.quotes if clause.holds(quote) and quote not in spans):
+            check_deadline()
             spans.append(quote)
             start_features[quote.start], end_features[quote.end] = (
                 clause.start_features(quote.start),
@@ -79,7 +81,7 @@ class Texts:
             and (span in message.quotes or value.count("(") == value.count(")"))
         ]
 
-    @functools.cached_property
+    @cached_property
     def task_start(self) -> int | None:
         """Where the title begins in "add a card to delete the logs", whose second verb is no request."""
         clause = self._clause
@@ -171,7 +173,7 @@ class Texts:
         kinds = self._message.kinds[within.start : within.end]
         return "column" in kinds and "COL" not in kinds and bool({"in", "to"} & set(kinds))
 
-    @functools.cached_property
+    @cached_property
     def wants_many(self) -> bool:
         """ "Create tasks for X" is never one card with that title."""
         clause, message = self._clause, self._message

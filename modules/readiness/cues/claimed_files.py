@@ -9,7 +9,8 @@ from adjudge.modules.readiness.board import Board
 from adjudge.modules.readiness.cues import wording
 from adjudge.modules.readiness.cues.wording import Mention
 from adjudge.modules.readiness.document import Passage
-from adjudge.modules.readiness.paths import is_glob, normal_path, overlap
+from adjudge.modules.readiness.paths import is_glob, is_wide, normal_path
+from adjudge.runtime.deadline import check_deadline
 from adjudge.signatures.readiness import Task
 
 _TOKEN = re.compile(r"[\w.@+\[*/\\-][\w.@+\[\]*/\\-]*")
@@ -25,8 +26,9 @@ def find_claimed(task: Task, passages: list[Passage], board: Board) -> list[Ment
     claims = _Claims(board)
     best: dict[str, Mention] = {}
     forbidden = set()
-    for passage in passages:
+    for passage in dict.fromkeys(passages):
         for mention in _in_prose(passage, claims) if passage.language is None else _in_code(passage, claims):
+            check_deadline()
             mention.cues |= {f"section:{passage.section}", *(["scope_declared"] if task.scope else [])}
             if "file" in mention.cues and mention.cues & {"before:forbidden", "after:untouched"}:
                 forbidden.add(mention.subject)
@@ -45,21 +47,42 @@ class _Claims:
         self._by_name: dict[str, list[str]] = {}
         for path in self._by_path:
             self._by_name.setdefault(path.rpartition("/")[2], []).append(path)
+        self._by_ending: dict[str, dict[str, list[str]]] = {}
+        self._named: dict[str, list[tuple[str, set[str]]]] = {}
+        self._seen: set[tuple[str, ...]] = set()
 
-    def named_by(self, token: str) -> Iterator[tuple[str, set[str]]]:
+    def named_by(self, token: str) -> list[tuple[str, set[str]]]:
+        check_deadline()
+        if token not in self._named:
+            self._named[token] = list(self._look_up(token))
+        return self._named[token]
+
+    def is_new(self, token: str, section: str, cues: set[str]) -> bool:
+        """A folder named again in the same way says nothing more of its many claims."""
+        key = token, section, *sorted(cues)
+        is_new = key not in self._seen
+        self._seen.add(key)
+        return is_new
+
+    def _ending_in(self, path: str) -> list[str]:
+        name = path.rpartition("/")[2]
+        if name not in self._by_ending:
+            endings = self._by_ending[name] = {}
+            for claimed in self._by_name.get(name, ()):
+                for slash in re.finditer("/", claimed):
+                    endings.setdefault(claimed[slash.end() :], []).append(claimed)
+        return self._by_ending[name].get(path, [])
+
+    def _look_up(self, token: str) -> Iterator[tuple[str, set[str]]]:
         path = normal_path(token)
         parents = [path[: slash.start()] for slash in re.finditer("/", path)]
         yield from ((self._by_path[each], {"file"}) for each in (path, *parents) if each in self._by_path)
-        for claimed in self._by_name.get(path.rpartition("/")[2], ()):
-            if claimed.endswith(f"/{path}"):
-                yield self._by_path[claimed], {"file", "partial_path"}
+        yield from ((self._by_path[each], {"file", "partial_path"}) for each in self._ending_in(path))
         if "/" in token and (is_glob(path) or "." not in path.rpartition("/")[2]):
             yield from ((claim, {"folder"}) for claim in self._board.claims_within([path]))
         else:
-            wide = sorted(self._board.wide_claims)
-            yield from (
-                (claim, {"file"}) for claim in wide if overlap(path, self._board.claimed_paths[claim])
-            )
+            claims, paths = sorted(self._board.claims_within([path])), self._board.claimed_paths
+            yield from ((claim, {"file"}) for claim in claims if is_wide(paths[claim]))
 
     def paths_in(self, text: str) -> list[tuple[int, int, str]]:
         found = []
@@ -78,7 +101,7 @@ def _in_prose(passage: Passage, claims: _Claims) -> Iterator[Mention]:
     text = passage.text.replace("`", "").replace("’", "'")
     paths = claims.paths_in(text)
     for index, (_, _, token) in enumerate(paths):
-        if not (named := list(claims.named_by(token))):
+        if not (named := claims.named_by(token)):
             continue
         # Files listed together share the words before the first and after the last.
         first = last = index
@@ -94,7 +117,7 @@ def _in_prose(passage: Passage, claims: _Claims) -> Iterator[Mention]:
             "after", wording.FILE_AFTER, after
         )
         found |= wording.matching("sentence", wording.FILE_SENTENCE, before + after)
-        for claim, kind in named:
+        for claim, kind in named if claims.is_new(token, passage.section, found) else ():
             yield Mention(claim, True, passage.text, before, after, found | kind, token)
 
 
@@ -104,5 +127,6 @@ def _in_code(passage: Passage, claims: _Claims) -> Iterator[Mention]:
         is_caption = number == 0 and re.match(r"\s*(?://|#|/\*|--|<!--) ", line)
         where = "in_diff" if header else "code_caption" if is_caption else "in_code"
         for token in [header[1]] if header else [token for _, _, token in claims.paths_in(line)]:
-            for claim, kind in claims.named_by(token[:_LONGEST_PATH]):
+            is_new = claims.is_new(token, passage.section, {where})
+            for claim, kind in claims.named_by(token[:_LONGEST_PATH]) if is_new else ():
                 yield Mention(claim, True, line, cues={where, *kind}, written=token)

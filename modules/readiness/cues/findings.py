@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import functools
 import re
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
@@ -14,6 +13,7 @@ from adjudge.modules.readiness.cues.needed_names import find_missing
 from adjudge.modules.readiness.cues.wording import Mention
 from adjudge.modules.readiness.document import Passage, passages
 from adjudge.modules.schema.case import Case
+from adjudge.runtime.lazy import cached_property
 from adjudge.signatures.readiness import Contract, Task, Verdict
 
 MOST_DOUBTS = 8
@@ -31,23 +31,23 @@ class Findings:
         judged.declared_conflict = self.declared_conflict
         return judged
 
-    @functools.cached_property
+    @cached_property
     def passages(self) -> list[Passage]:
         return passages(self.task.body)
 
-    @functools.cached_property
+    @cached_property
     def text(self) -> str:
         return " ".join([self.task.title, self.task.body, *self.task.consumes]).casefold()
 
-    @functools.cached_property
+    @cached_property
     def files(self) -> list[Mention]:
         return find_claimed(self.task, self.passages, self.board)
 
-    @functools.cached_property
+    @cached_property
     def names(self) -> list[Mention]:
         return find_missing(self.task, self.passages, self.board)
 
-    @functools.cached_property
+    @cached_property
     def referred_to(self) -> set[str]:
         """Short names of whatever the task may mean, to be looked up among the contracts."""
         text = " ".join(passage.text for passage in self.passages if passage.section != "aside")
@@ -57,7 +57,7 @@ class Findings:
         names = {word.lower() for word in found if not word.islower() or word in spelt_alike}
         return names | {name.removesuffix("s") for name in names} | set(map(short_name, self.task.consumes))
 
-    @functools.cached_property
+    @cached_property
     def declared_conflict(self) -> Verdict | None:
         """One that takes no reading of prose, and that no model may overrule."""
         for claim in self.board.claims_within(self.task.scope):
@@ -66,7 +66,7 @@ class Findings:
             return self.contradiction(first, second)
         return None
 
-    @functools.cached_property
+    @cached_property
     def conflict(self) -> Verdict | None:
         """A declared one, or one that the reading of the prose is sure of."""
         if self.declared_conflict:
@@ -74,11 +74,11 @@ class Findings:
         sure = [mention for mention in self.files if self._blocks(mention)]
         return self.claim_verdict(max(sure, key=lambda mention: mention.rank).subject) if sure else None
 
-    @functools.cached_property
+    @cached_property
     def declared_missing(self) -> list[str]:
         return [name for name in self.task.consumes if name.strip() and not self.board.publishes(name)]
 
-    @functools.cached_property
+    @cached_property
     def missing(self) -> list[str]:
         listed = set(map(short_name, self.declared_missing))
         read = [
@@ -88,7 +88,7 @@ class Findings:
         ]
         return list(dict.fromkeys([*self.declared_missing, *read]))
 
-    @functools.cached_property
+    @cached_property
     def doubts(self) -> list[Mention]:
         """What could still change the decision, likeliest first."""
         if self.conflict:

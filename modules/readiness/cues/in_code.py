@@ -11,6 +11,7 @@ from ast_grep_py import SgNode
 from adjudge.modules.readiness.document import Passage
 from adjudge.modules.readiness.source.fragments import Name, names_in
 from adjudge.modules.readiness.source.languages import BY_NAME, BY_SUFFIX, LONGEST_FRAGMENT, parse_fragment
+from adjudge.runtime.deadline import check_deadline
 from adjudge.signatures.readiness import Task
 
 _SUFFIX = re.compile(r"[\w*]\.([a-z]{1,5})\b(?!\.\w|\()")
@@ -30,6 +31,7 @@ def language_of(task: Task, passages: list[Passage]) -> str:
 def parsed_names(passages: list[Passage], language: str) -> Iterator[tuple[Name, Passage]]:
     spans = 0
     for passage in passages:
+        check_deadline()
         if passage.language is not None:
             root = _parsed_block(passage, language)
             yield from ((name, passage) for name in (names_in(root) if root else ()))

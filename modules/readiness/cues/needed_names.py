@@ -19,6 +19,7 @@ from adjudge.modules.readiness.cues.prose import WholeTask, names_in_prose, shap
 from adjudge.modules.readiness.cues.wording import Mention
 from adjudge.modules.readiness.document import Passage
 from adjudge.modules.readiness.source.fragments import Name
+from adjudge.runtime.deadline import check_deadline
 from adjudge.runtime.text import words
 from adjudge.signatures.readiness import Task
 
@@ -38,11 +39,13 @@ def find_missing(task: Task, passages: list[Passage], board: Board) -> list[Ment
     origins = _Origins(task, board, language, [name for name, _ in parsed])
     places: dict[str, list[Mention]] = defaultdict(list)
     for mention in [*_in_prose(passages), *(each for pair in parsed for each in _in_code(*pair))]:
+        check_deadline()
         mention.cues.add(f"origin:{origins.of(mention)}")
         mention.cues |= {"in_scope"} if origins.scope.intersection(mention.qualifier[-1:]) else set()
         places[mention.subject].append(mention)
     whole, found = WholeTask(task, board), []
     for name, every_place in places.items():
+        check_deadline()
         seen = {cue for place in every_place for cue in place.cues}
         if any(each.cues & {"declared", "quoted_declaration"} for each in places.get(f"New{name}", ())):
             seen.add("declared")  # Whoever writes the constructor writes the type.
@@ -155,7 +158,8 @@ class _Origins:
         if first == "models" and _FROM_DJANGO.search(mention.subject):
             return "library"
         if is_own or first in _USUAL_PACKAGES:
-            return "new" if self._board.packages and first in self.scope - self._board.packages else "own"
+            is_new = first in self.scope and first not in self._board.packages
+            return "new" if self._board.packages and is_new else "own"
         return "unlisted" if len(self._board.packages) > 4 else "unknown"
 
     def _is_own(self, package: str) -> bool:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 import re
 from collections.abc import Callable, Container, Iterator
 
@@ -10,6 +11,7 @@ from adjudge.modules.readiness.cues import wording
 from adjudge.modules.readiness.cues.libraries import sounds_generic
 from adjudge.modules.readiness.cues.wording import Mention
 from adjudge.modules.readiness.document import Passage
+from adjudge.runtime.deadline import check_deadline
 from adjudge.runtime.text import words
 from adjudge.signatures.readiness import Task
 
@@ -21,6 +23,7 @@ _FILE = re.compile(
 _IMPLEMENTS = re.compile(r"\b(?:impl|implement\w*|satisf\w+) (?:the |our )?$", re.IGNORECASE)
 _LINK = re.compile(r"\b\w++://\S+")
 _LISTED_ON = re.compile(r"(?:\s*\([^()]*\))?(?:,| and|, and) (?:an? |the )?(?:\w+ )?$")
+_WORDING = {"before": wording.NAME_BEFORE, "after": wording.NAME_AFTER, "sentence": wording.NAME_SENTENCE}
 
 
 class WholeTask:
@@ -58,12 +61,18 @@ def shape_of(name: str) -> str | None:
     return "c_type" if name.endswith("_t") else "function" if re.search(r"[A-Z_]", name) else "plain_word"
 
 
+@functools.lru_cache(maxsize=512)  # Names that are listed or repeated have the same words around them.
+def _cues(side: str, text: str) -> frozenset[str]:
+    return frozenset(wording.matching(side, _WORDING[side], text))
+
+
 def names_in_prose(
     passage: Passage, libraries: Container[str], shape_of: Callable[[str], str | None]
 ) -> Iterator[Mention]:
     text = _LINK.sub("", passage.text).replace("**", "").replace("’", "'")
     previous: tuple[int, set[str]] | None = None
     for match in _NAME.finditer(text):
+        check_deadline()
         path, name, start = [part for part in re.split(r"\.|::|#", match[1]) if part], match[2], match.start()
         ticked = text.count("`", 0, start) % 2 == 1
         if not (path or ticked or match[3]) and name.isalpha() and name.islower():
@@ -91,7 +100,7 @@ def names_in_prose(
                 found.add("in_title_case")
         if re.match(r"\w*[<\[]$", before.rpartition(" ")[2]):
             before = before.rpartition(" ")[2]  # A type argument is used, whatever is done with the whole.
-        if "after:instance" in wording.matching("after", wording.NAME_AFTER, after):
+        if "after:instance" in _cues("after", after):
             before = re.sub(
                 r"\b(?:creat|add|writ|build)\w* (?=an? (?:new )?$)", "take ", before
             )  # A row, not its type.
@@ -109,9 +118,7 @@ def names_in_prose(
             found.add("sentence_start")
         if not ticked or "(" not in before[-25:] or shape == "word_type" or shape == "camel_type":
             around = re.sub(r"[\w:.]*[<\[*&]+$", "", before)
-            found |= wording.matching("before", wording.NAME_BEFORE, around) | wording.matching(
-                "after", wording.NAME_AFTER, after
-            )
+            found |= _cues("before", around) | _cues("after", after)
         if _IMPLEMENTS.search(before) and re.match(r" (?:interface|trait|protocol|contract)\b| for\b", after):
             found = {cue for cue in found if not cue.startswith(("before:", "after:"))} | {"implemented"}
         if shape == "word_type" and not ticked:
@@ -130,6 +137,6 @@ def names_in_prose(
             found.add("bare")  # Products go without an article, and types seldom do.
         previous = match.end(2), found
         clause = text[text.rfind(";", 0, start) + 1 : (text + ";").find(";", start)]
-        found |= wording.matching("sentence", wording.NAME_SENTENCE, clause)
+        found |= _cues("sentence", clause)
         found |= {shape, f"section:{passage.section}"}
         yield Mention(name, False, passage.text, before, after, found, qualifier=tuple(path))

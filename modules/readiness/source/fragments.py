@@ -8,6 +8,8 @@ from typing import Literal, NamedTuple
 
 from ast_grep_py import SgNode
 
+from adjudge.runtime.deadline import check_deadline
+
 Role = Literal["declared", "member", "type", "called", "value", "imported"]
 _IDENTIFIER = re.compile(r"identifier(?:_pattern)?$|^constant$|^name$")
 _IMPORT = re.compile(
@@ -63,6 +65,7 @@ def names_in(root: SgNode) -> Iterator[Name]:
     lines = ("\n" * first.line + " " * first.column + root.text()).split("\n")
     pending = [(root, root, False, True, 0)]
     while pending:
+        check_deadline()
         node, parent, in_type, is_parsed, depth = pending.pop()
         kind = node.kind()
         if _is_an_import(node):

@@ -11,6 +11,7 @@ from adjudge.modules.readiness.cues.prose import WholeTask, names_in_prose, shap
 from adjudge.modules.readiness.cues.wording import Mention
 from adjudge.modules.readiness.document import Passage
 from adjudge.modules.readiness.v1 import code
+from adjudge.runtime.deadline import check_deadline
 from adjudge.signatures.readiness import Task
 
 
@@ -24,6 +25,7 @@ def find_missing(task: Task, passages: list[Passage], board: Board) -> list[Ment
     whole = WholeTask(task, board)
     found = []
     for name, places in mentions.items():
+        check_deadline()
         seen = {cue for place in places for cue in place.cues}
         if seen & {"defined", "library", "before:made", "after:made"} or board.has(name):
             continue
