@@ -2,15 +2,17 @@
 
 import contextlib
 import json
+import re
 import socket
 import threading
 import time
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import jsonschema
 
 KEY = "plainsecret-0123456789"
+OLLAMA_MODEL = "smollm2"
 SHAPE = {
     "type",
     "properties",
@@ -20,6 +22,7 @@ SHAPE = {
     "anyOf",
     "enum",
     "description",
+    "title",
     "$ref",
     "$defs",
 }
@@ -29,7 +32,7 @@ ALLOWED = {
     | BOUNDS
     | {"const", "format", "pattern", "multipleOf", "exclusiveMinimum", "exclusiveMaximum"},
     "anthropic": SHAPE | {"const", "format", "pattern", "default", "allOf"},
-    "gemini": SHAPE | BOUNDS | {"format", "title", "prefixItems", "oneOf"},
+    "gemini": SHAPE | BOUNDS | {"format", "prefixItems", "oneOf"},
 }
 
 
@@ -42,6 +45,9 @@ class Fault:
     headers: dict = field(default_factory=dict)
     manner: str = ""
     """drop, hang or drip."""
+    error: dict = field(default_factory=dict)
+    """More members of the error, such as its `code`."""
+    usage: dict = field(default_factory=dict)
 
 
 def nodes(schema):
@@ -61,6 +67,19 @@ def nodes(schema):
             yield from nodes(each)
 
 
+def too_large(schema):
+    names = [
+        str(name)
+        for node in nodes(schema)
+        for key in ("properties", "$defs", "enum")
+        for name in node.get(key, ())
+    ]
+    enums = [node["enum"] for node in nodes(schema) if "enum" in node]
+    if len("".join(names)) > 120_000 or sum(map(len, enums)) > 1000:
+        return "it is too large"
+    return "an enum is too long" if any(len(e) > 250 and len("".join(e)) > 15_000 for e in enums) else None
+
+
 def objection(dialect, schema):
     for node in nodes(schema):
         if extra := node.keys() - ALLOWED[dialect]:
@@ -77,6 +96,8 @@ def objection(dialect, schema):
             return "additionalProperties must be false"
         if dialect == "openai" and set(node.get("required", ())) != set(node.get("properties", ())):
             return "every property must be required"
+    if dialect == "openai" and (problem := too_large(schema)):
+        return problem
     loops = any(f'"#/$defs/{name}"' in json.dumps(each) for name, each in schema.get("$defs", {}).items())
     optional = sum(len(n.get("properties", ())) - len(n.get("required", ())) for n in nodes(schema))
     if dialect != "openai" and loops:
@@ -149,15 +170,41 @@ def envelope(path, body, fault):
         "created": 1,
         "model": model,
         "choices": [{"index": 0, "message": message, "finish_reason": "length" if cut else "stop"}],
-        "usage": {"prompt_tokens": 100, "completion_tokens": 10, "total_tokens": 110},
+        "usage": {"prompt_tokens": 100, "completion_tokens": 10, "total_tokens": 110, **fault.usage},
     }
+
+
+def as_ollama(body, window):
+    """It drops old turns, then cuts what is left to half of its window, and says nothing."""
+    sizes = [len(json.dumps(turn["content"])) // 4 for turn in body["messages"]]
+    while sum(sizes) > window and len(sizes) > 2:
+        del sizes[1]
+    read = sum(sizes) if sum(sizes) <= window else window // 2 + 2
+    return {"prompt_tokens": read, "total_tokens": read + 10}
+
+
+def error_body(path, fault):
+    error = {"message": fault.content or f"Request with {KEY} failed"}
+    if path.endswith("/messages"):
+        kinds = {400: "invalid_request", 401: "authentication", 404: "not_found", 429: "rate_limit"}
+        return {"type": "error", "error": {**error, "type": f"{kinds.get(fault.status, 'api')}_error"}}
+    if path.endswith(":generateContent"):
+        kinds = {400: "INVALID_ARGUMENT", 401: "UNAUTHENTICATED", 404: "NOT_FOUND", 429: "RESOURCE_EXHAUSTED"}
+        error.update(code=fault.status, status=kinds.get(fault.status, "INTERNAL"))
+    return {"error": {**error, **fault.error}}
 
 
 def judged(asked, answer):
     if asked["type"] == "noul":
         return {"type": "noul", "noul": 0.9 if answer else 0.1}
     chances = {key: 0.9 if key == answer else 0.1 / (len(asked["criteria"]) - 1) for key in asked["criteria"]}
-    return {"type": "choice", "choice": answer, "probabilities": chances, "confidence": 0.9}
+    even = 1 / len(chances)
+    return {
+        "type": "choice",
+        "choice": answer,
+        "probabilities": chances,
+        "confidence": (0.9 - even) / (1 - even),
+    }
 
 
 class Handler(BaseHTTPRequestHandler):
@@ -172,12 +219,23 @@ class Handler(BaseHTTPRequestHandler):
         if dialect and schema and (problem := objection(dialect, schema)):
             server.objections.append(problem)
             fault = Fault(f"Invalid schema: {problem}", 400)
+        if "temperature" in body and re.match(r"gpt-[56]|o\d|claude-opus-5", body.get("model", "")):
+            server.objections.append("temperature")
+            fault = Fault("Unsupported parameter: 'temperature' is not supported with this model.", 400)
+        if not re.fullmatch(
+            r"(/\w+)?(/v1/(responses|messages|systemone|chat/completions)|/v1beta/models/.*)", self.path
+        ) and (self.path != "/chat/completions" or body["model"] == OLLAMA_MODEL):
+            fault = Fault("404 page not found", 404)
+        if body.get("model") == OLLAMA_MODEL and server.window:
+            fault = replace(fault, usage=as_ollama(body, server.window))
         if fault.manner == "hang":
             server.closing.wait(10)
         if fault.manner in ("hang", "drop"):
             return self.connection.shutdown(socket.SHUT_RDWR)
-        error = {"error": {"message": fault.content or f"Request with {KEY} failed"}}
-        payload = json.dumps(envelope(self.path, body, fault) if fault.status == 200 else error).encode()
+        reply = envelope(self.path, body, fault) if fault.status == 200 else error_body(self.path, fault)
+        if body.get("model") == OLLAMA_MODEL:
+            reply["system_fingerprint"] = "fp_ollama"
+        payload = json.dumps(reply).encode()
         self.send_response(fault.status)
         for name, value in {
             "Content-Length": len(payload),
@@ -198,6 +256,8 @@ class Handler(BaseHTTPRequestHandler):
 
 class Provider(ThreadingHTTPServer):
     request_queue_size, block_on_close = 512, False
+    window = None
+    """With one, the Ollama model counts its prompt's tokens."""
 
     def __init__(self):
         super().__init__(("127.0.0.1", 0), Handler)

@@ -16,7 +16,14 @@ parser.add_argument("--tools", choices=[""], required=True)
 parser.add_argument("--json-schema", type=json.loads, required=True)
 parser.add_argument("--system-prompt")
 parser.add_argument("--model")
-options, folder = parser.parse_args(), Path(sys.argv[0]).parent
+folder = Path(sys.argv[0]).parent
+if not (folder / "old").exists():
+    parser.add_argument("--safe-mode", action="store_true")
+options, unknown = parser.parse_known_args()
+if unknown:
+    sys.exit(f"error: unknown option '{unknown[0]}'")
+if os.environ.get("CLAUDECODE") == "1":
+    sys.exit("Error: this is inside another session.")
 with (folder / "calls").open("a") as calls:
     print(json.dumps({**vars(options), "prompt": sys.stdin.read(), "files": os.listdir()}), file=calls)
 script = json.loads((folder / "script").read_text())
@@ -27,5 +34,8 @@ if reply == "hang":
 result = {"type": "result", "subtype": "success", "is_error": False, "result": "", "total_cost_usd": 0.002}
 result["usage"] = {"input_tokens": 40, "cache_read_input_tokens": 60, "output_tokens": 10}
 result.update(reply.get("printed", {"structured_output": reply}))
+if result["subtype"] != "success":  # Only a success has a `result`.
+    del result["result"]
+    result.setdefault("errors", [])
 print(json.dumps(result))
 sys.exit(result["is_error"])

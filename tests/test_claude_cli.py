@@ -26,6 +26,22 @@ def test_the_call_is_confined_and_carries_an_enum(claude):
         ({"is_error": True, "result": "Invalid API key. Please run /login"}, 1, "LMAuthError"),
         ({"is_error": True, "subtype": "error_max_structured_output_retries"}, 3, "the reply is empty"),
         ({"is_error": True, "subtype": "error_during_execution"}, 3, "error_during_execution"),
+        (
+            {"is_error": True, "subtype": "error_during_execution", "errors": ["a", "no disk"]},
+            3,
+            "a; no disk",
+        ),
+        (
+            {"is_error": True, "subtype": "error_during_execution", "errors": ["Not logged in"]},
+            1,
+            "LMAuthError",
+        ),
+        (
+            {"is_error": True, "result": "Credit balance is too low", "api_error_status": 400},
+            1,
+            "LMBillingError",
+        ),
+        ({"is_error": True, "result": "Prompt is too long"}, 1, "ContextWindowExceededError"),
         ({"result": '{"choice": "Outage"}', "stop_reason": "max_tokens"}, 3, "cut off"),
     ],
 )
@@ -34,6 +50,17 @@ def test_its_failures_are_flagged(claude, printed, calls, error):
     result = adjudge.Choose(TYPES, lm=adjudge.ClaudeCLIBackend(claude.path))(context="x")
     assert (result.source, result.lm_calls, len(claude.calls())) == (None, calls, calls)
     assert error in result.error
+
+
+@pytest.mark.parametrize("old", [False, True])
+def test_it_runs_inside_an_agent_and_in_safe_mode_if_it_has_one(claude, monkeypatch, old):
+    monkeypatch.setenv("CLAUDECODE", "1")
+    if old:
+        (claude.path.parent / "old").touch()
+    claude.reply({"choice": "Outage"})
+    result = adjudge.Choose(TYPES, lm=adjudge.ClaudeCLIBackend(claude.path))(context="x")
+    assert (result.value, result.lm_calls) == (Outage, 1)
+    assert [call.get("safe_mode", False) for call in claude.calls()] == [not old]
 
 
 @pytest.mark.parametrize("cancelled", [False, True])

@@ -22,6 +22,7 @@ from adjudge.runtime.process import Exit, Process
 from adjudge.runtime.text import shorten
 
 _FLAGS = ["-p", "--output-format", "json", "--tools", "", "--strict-mcp-config", "--no-session-persistence"]
+_SAFE_MODE = "--safe-mode"  # No hooks, plugins or notes of the user's. Unlike --bare, it keeps their login.
 _SECONDS_OUTSIDE_A_DECISION = 300
 _NOT_SIGNED_IN = re.compile(r"invalid api key|/login|not logged in|authenticat", re.IGNORECASE)
 _running: weakref.WeakSet[Process] = weakref.WeakSet()
@@ -56,6 +57,7 @@ class _Engine:
 
     def __init__(self, path: str, model: str | None) -> None:
         self.address, self._model = path, model
+        self._has_safe_mode = True
 
     def __deepcopy__(self, memo: dict[int, Any]) -> _Engine:
         return self
@@ -66,16 +68,24 @@ class _Engine:
             command += ["--json-schema", json.dumps(schema)]
         if isinstance(request.system, str):
             command += ["--system-prompt", request.system]
+        if self._has_safe_mode:
+            ended = self._run([*command, _SAFE_MODE], request)
+            if not (ended.code and not ended.output and _SAFE_MODE in ended.errors):
+                return _response(request, ended)
+            self._has_safe_mode = False  # It is older than 2.1.169, and stopped before it asked a model.
+        return _response(request, self._run(command, request))
+
+    def _run(self, command: list[str], request: Request) -> Exit:
+        # With this variable it takes itself for a session inside another, as when an agent runs adjudge.
+        env = {name: value for name, value in os.environ.items() if name != "CLAUDECODE"}
         # In an empty folder it finds no project's hooks or notes.
         with tempfile.TemporaryDirectory() as folder:
             try:
-                process = Process(command, stdin=_transcript(request), folder=folder)
+                process = Process(command, stdin=_transcript(request), folder=folder, env=env)
             except OSError as error:
                 raise dspy.LMConfigurationError(f"cannot run {self.address}: {error.strerror}") from None
             _running.add(process)
-            return _response(
-                request, process.finish(current_deadline.get() or Deadline(_SECONDS_OUTSIDE_A_DECISION))
-            )
+            return process.finish(current_deadline.get() or Deadline(_SECONDS_OUTSIDE_A_DECISION))
 
 
 def _transcript(request: Request) -> str:
@@ -100,10 +110,8 @@ def _response(request: Request, ended: Exit) -> Response:
     if not gave_up and (
         printed.get("is_error") or ended.code or printed.get("subtype", "success") != "success"
     ):
-        raise _failure(
-            f"claude failed: {printed.get('result') or printed.get('subtype')}",
-            printed.get("api_error_status"),
-        )
+        said = [printed.get("result") or printed.get("subtype"), *(printed.get("errors") or ())]
+        raise _failure(f"claude failed: {'; '.join(map(str, said))}", printed.get("api_error_status"))
     answer, usage = printed.get("structured_output"), printed.get("usage") or {}
     text = "" if gave_up else json.dumps(answer) if answer is not None else str(printed.get("result") or "")
     read = sum(usage.get(f"{kind}input_tokens") or 0 for kind in ("", "cache_read_", "cache_creation_"))

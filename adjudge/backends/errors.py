@@ -4,18 +4,18 @@ from __future__ import annotations
 
 import dspy
 
+from adjudge.runtime.providers.failures import understood
+
 
 def error_for(status: int | None, message: str, retry_after: str | None = None) -> Exception:
-    if status in (401, 403):
-        return dspy.LMAuthError(message)  # type: ignore[no-any-return]
-    if status == 429:
-        seconds = float(retry_after) if retry_after and retry_after.replace(".", "", 1).isdecimal() else None
-        return dspy.LMRateLimitError(message, retry_after=seconds)  # type: ignore[no-any-return]
+    if status is None:
+        return dspy.LMTransportError(message)  # type: ignore[no-any-return]
     kind = (
-        dspy.LMTransportError
-        if status is None
+        dspy.LMAuthError
+        if status in (401, 403)
         else dspy.LMServerError
         if status >= 500 or status == 408
         else dspy.LMInvalidRequestError
     )
-    return kind(message)  # type: ignore[no-any-return]
+    seconds = float(retry_after) if retry_after and retry_after.replace(".", "", 1).isdecimal() else None
+    return understood(kind(message, status=status, retry_after=seconds))

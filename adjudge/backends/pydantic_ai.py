@@ -18,6 +18,7 @@ from adjudge.backends.errors import error_for
 from adjudge.backends.protocol import DSPyBackend
 from adjudge.runtime.deadline import current_deadline
 from adjudge.runtime.errors import InputError, ModelError, require_extra
+from adjudge.runtime.providers.failures import Filtered
 
 Mode = Literal["auto", "native", "tool", "prompted"]
 _FINISHES = {"length": "length", "content_filter": "content_filter", "error": "length"}
@@ -103,8 +104,9 @@ class _Engine:
                 self.model, _messages(request), model_request_parameters=self._wanted(request)
             )
         except exceptions.ModelHTTPError as error:
-            headers = getattr(getattr(error.__cause__, "response", None), "headers", {})
-            raise error_for(error.status_code, str(error), headers.get("retry-after")) from None
+            raise error_for(error.status_code, str(error)) from error  # Its cause holds the headers.
+        except exceptions.ContentFilterError as error:
+            raise Filtered(str(error)) from None
         except (exceptions.ModelAPIError, exceptions.UnexpectedModelBehavior) as error:
             raise error_for(None, str(error)) from None
         calls = [part.args for part in reply.parts if part.part_kind == "tool-call"]
@@ -115,7 +117,7 @@ class _Engine:
             message=Message.assistant("\n".join(texts) or reply.text or ""),
             finish_reason=_FINISHES.get(reply.finish_reason or "", "stop"),
             usage=Usage(input_tokens=reply.usage.input_tokens, output_tokens=reply.usage.output_tokens),
-            provider_data={"cost": _cost(reply)},
+            provider_data={"cost": _cost(reply), "system_fingerprint": f"fp_{reply.provider_name}"},
         )
 
     def _wanted(self, request: Request) -> Any:
@@ -160,6 +162,8 @@ def _messages(request: Request) -> list[Any]:
 
 
 def _cost(reply: Any) -> float | None:
+    if isinstance(billed := (reply.provider_details or {}).get("cost"), int | float):  # By OpenRouter.
+        return float(billed)
     try:
         return float(reply.cost().total_price)
     except (LookupError, AssertionError, ValueError):  # A model that is not in its price list.

@@ -58,6 +58,19 @@ def chances_by_head(decision: Decision[Any], inputs: dict[str, Any]) -> dict[str
     return {name: _softmax(scores, each_right) for name, scores in outputs.items()}
 
 
+def confidence_of(chances: list[float], *, ordered: bool) -> float:
+    """As the protocol defines it: 0 for an even spread, and 1 for certainty."""
+    count, top = len(chances), max(chances)
+    if count == 1:
+        return 1.0
+    if not ordered:
+        return max(0.0, (top - 1 / count) / (1 - 1 / count))
+    # On a scale, doubt about a neighbouring level counts for less than doubt about a far one.
+    spread = sum(chance * abs(level - chances.index(top)) for level, chance in enumerate(chances))
+    even_spread = sum(abs(level - (count - 1) / 2) for level in range(count)) / count
+    return max(0.0, 1 - spread / even_spread)
+
+
 def _softmax(scores: dict[str, float], best_chance: float) -> dict[str, float]:
     top, (low, high) = max(scores.values()), _SHARPNESSES
     for _ in range(30):

@@ -20,7 +20,7 @@ from adjudge.modules.schema.validation import explain
 from adjudge.runtime.errors import InputError, ModelError
 from adjudge.runtime.models import is_local, model_name
 from adjudge.runtime.text import text_of
-from adjudge.server.chances import chances_by_head
+from adjudge.server.chances import chances_by_head, confidence_of
 from adjudge.server.lanes import Lanes
 from adjudge.server.programs import Served
 
@@ -201,7 +201,8 @@ def _answer(question: Noul | Choice | Score, chances: Mapping[str, float]) -> di
     if isinstance(question, Noul):
         return {"type": "noul", "noul": chances["true"]}
     best = max(chances, key=lambda key: chances[key])
-    shared = {"type": question.type, "probabilities": chances, "confidence": chances[best]}
+    confidence = confidence_of(list(chances.values()), ordered=isinstance(question, Score))
+    shared = {"type": question.type, "probabilities": chances, "confidence": confidence}
     if isinstance(question, Choice):
         return {**shared, "choice": best}
     legend = {str(level): meaning for level, meaning in enumerate(question.criteria)}

@@ -6,7 +6,6 @@ import asyncio
 import contextvars
 import logging
 import math
-import re
 import time
 from collections import defaultdict
 from collections.abc import Callable, Iterator
@@ -23,7 +22,15 @@ from adjudge.runtime.deadline import Deadline, current_deadline
 from adjudge.runtime.errors import ModelError
 from adjudge.runtime.models import default_deadline, is_local, model_name
 from adjudge.runtime.providers.breaker import Breaker, breaker_for
-from adjudge.runtime.providers.routes import cost_of, is_cold, probabilities_in, retry_after, warm_up
+from adjudge.runtime.providers.failures import ABOUT_THE_ROW, Filtered, retry_after, understood
+from adjudge.runtime.providers.routes import (
+    addressed,
+    cost_of,
+    is_cold,
+    needs_a_temperature,
+    probabilities_in,
+    warm_up,
+)
 from adjudge.runtime.providers.secrets import redact
 from adjudge.runtime.providers.systemone import under_our_adapter
 from adjudge.runtime.steps import Step, Steps
@@ -33,8 +40,13 @@ T = TypeVar("T")
 logger = logging.getLogger("adjudge")
 _FIRST_BACKOFF_SECONDS = 0.25
 _NEVER_SENT = (dspy.LMConfigurationError, dspy.LMUnsupportedFeatureError, ImportError)
-_NEEDS_A_PERSON = (dspy.LMAuthError, dspy.LMBillingError, dspy.LMConfigurationError, ImportError)
-_SCHEMA_WORDS = re.compile(r"schema|response_format|output_config|grammar|structured output", re.IGNORECASE)
+_NEEDS_A_PERSON = (
+    dspy.LMAuthError,
+    dspy.LMBillingError,
+    dspy.LMUnsupportedModelError,
+    dspy.LMConfigurationError,
+    ImportError,
+)
 
 # DSPy warns on the terminal of a truncated reply. Within a decision, that is in the result instead.
 logging.getLogger("dspy.clients.lm").addFilter(lambda record: current_deadline.get() is None)
@@ -104,7 +116,7 @@ class ModelStage:
         if refusal := breaker.refusal(deadline.seconds):
             raise GaveUp(refusal, model_failed=True)
         feedback = self._feedback[id(question.predictor), quoted(question.inputs)]
-        with_schema = not breaker.refuses_schemas
+        began = time.monotonic()
         while True:
             if self.calls >= self._max_calls:
                 last = f"; the last failed check was {self.rejections[-1]}" if self.rejections else ""
@@ -113,6 +125,8 @@ class ModelStage:
                         redact(f"no accepted answer in {counted(self.calls, 'model call')}{last}", lm), 600
                     )
                 )
+            with_schema = breaker.refusals.takes_schema(question.schema)
+            greedy = needs_a_temperature(lm) and breaker.refusals.takes_temperature()
             adapter = LeanAdapter(question, feedback, local=is_local(lm), with_schema=with_schema)
             trace: list[Any] = []
             try:
@@ -120,20 +134,22 @@ class ModelStage:
                     yield Step(lambda: warm_up(lm), deadline=deadline)
                 deadline.check()
                 self.calls += 1
-                yield _call(lm, adapter, trace, deadline)
+                yield _call(lm, adapter, trace, deadline, greedy=greedy)
             except Rejected as rejection:
                 self.rejections.append(rejection)
                 if rejection.name == "complete" and is_local(lm):  # It would only run on again, for minutes.
                     raise GaveUp("the local model's reply ran on, and was cut off") from None
                 feedback.append((adapter.reply, rejection.message))
-            except dspy.ContextWindowExceededError as error:
-                breaker.succeeded()
-                raise GaveUp(_said(error, lm), overflowed=len(quoted(question.inputs))) from None
-            except (dspy.LMError, TimeoutError, OSError, ImportError) as error:
-                if with_schema and _is_about_the_schema(error) and self.calls < self._max_calls:
-                    with_schema = False
-                else:
-                    yield self._wait_to_retry(lm, error, deadline, breaker)
+            except (dspy.LMError, TimeoutError, OSError, ImportError) as raised:
+                if isinstance(error := understood(raised), ABOUT_THE_ROW):
+                    breaker.succeeded()
+                    raise self._turned_away(lm, error, question) from None
+                schema = question.schema if with_schema else None
+                if not breaker.refusals.learn(error, schema, with_temperature=greedy):
+                    yield self._wait_to_retry(lm, error, deadline, breaker, began)
+                elif self.calls >= self._max_calls:
+                    breaker.succeeded()
+                    raise GaveUp(_said(error, lm), model_failed=True) from None
             else:
                 if question.is_aside:
                     return (adapter.response and probabilities_in(adapter.response)) or {}
@@ -143,7 +159,13 @@ class ModelStage:
                 if adapter.response:
                     self._count(lm, adapter.response)
                     breaker.succeeded()
-                    breaker.refuses_schemas = not with_schema
+
+    def _turned_away(self, lm: dspy.BaseLM, error: Exception, question: Question) -> GaveUp:
+        reason, is_filtered = _said(error, lm), isinstance(error, Filtered)
+        self.rejections.append(Rejected("not_refused" if is_filtered else "fits_window", reason))
+        if is_filtered:
+            self.spent = dict.fromkeys(self.spent)  # Gemini bills what it blocks, and DSPy drops the count.
+        return GaveUp(reason, overflowed=0 if is_filtered else len(quoted(question.inputs)))
 
     def _count(self, lm: dspy.BaseLM, response: Response) -> None:
         amounts = response.usage.input_tokens, response.usage.output_tokens, cost_of(lm, response)
@@ -171,7 +193,9 @@ class ModelStage:
             self._deadline = Deadline(self._seconds or default_deadline(lm), self.started)
         return self._deadline
 
-    def _wait_to_retry(self, lm: dspy.BaseLM, error: Exception, deadline: Deadline, breaker: Breaker) -> Step:
+    def _wait_to_retry(
+        self, lm: dspy.BaseLM, error: Exception, deadline: Deadline, breaker: Breaker, began: float
+    ) -> Step:
         if isinstance(error, _NEVER_SENT):
             self.calls = max(0, self.calls - 1)
         elif self.calls and isinstance(error, TimeoutError | dspy.LMTransportError | dspy.LMTimeoutError):
@@ -182,7 +206,9 @@ class ModelStage:
         if is_passing and self.calls < self._max_calls and pause < deadline.remaining:
             return Step(lambda: time.sleep(pause), lambda: asyncio.sleep(pause))
         if not deadline.remaining:
-            breaker.failed(reason := f"the deadline of {deadline.seconds:g} s passed", deadline.seconds, None)
+            breaker.failed(
+                reason := f"the deadline of {deadline.seconds:g} s passed", began, deadline.seconds, None
+            )
             raise GaveUp(reason, model_failed=True)
         reason = _said(error, lm) + (f" (it asks for a pause of {asked:g} s)" if asked else "")
         if isinstance(error, _NEEDS_A_PERSON):
@@ -190,12 +216,10 @@ class ModelStage:
                 "adjudge cannot use %s, and falls back until this is fixed. %s", model_name(lm), reason
             )
         if is_passing or isinstance(error, _NEEDS_A_PERSON):
-            breaker.failed(reason, None, asked)
+            breaker.failed(reason, began, None, asked)
         else:
             breaker.succeeded()  # It is up, and turned down this one request.
-        if is_blocked := "blocked" in reason.lower():
-            self.spent = dict.fromkeys(self.spent)  # Gemini bills what it blocks, and DSPy drops the count.
-        raise GaveUp(reason, model_failed=not is_blocked)
+        raise GaveUp(reason, model_failed=True)
 
     def _trace_accepted(self) -> None:
         """Optimizers make demos from the trace, so it gets no rejected attempt.
@@ -213,18 +237,16 @@ def _said(error: Exception, lm: dspy.BaseLM) -> str:
     return shorten(redact(said, lm), 600).replace(lm.model, model_name(lm))
 
 
-def _is_about_the_schema(error: Exception) -> bool:
-    return isinstance(error, dspy.LMInvalidRequestError) and bool(_SCHEMA_WORDS.search(str(error)))
-
-
-def _call(lm: dspy.BaseLM, adapter: LeanAdapter, trace: list[Any], deadline: Deadline) -> Step:
+def _call(
+    lm: dspy.BaseLM, adapter: LeanAdapter, trace: list[Any], deadline: Deadline, *, greedy: bool
+) -> Step:
     question = adapter.question
     has_async_engine = isinstance(lm.engine, str) or lm.async_engine is not None
     # Retries are ours to count, and an abandoned connection must end by itself.
-    limits: dict[str, Any] = {"num_retries": 0}
+    limits: dict[str, Any] = {"num_retries": 0, **({"temperature": 0.0} if greedy else {})}
     if isinstance(lm.engine, str) and not lm.kwargs.get("timeout"):
         limits["timeout"] = math.ceil(deadline.seconds) + 1
-    arguments = {**question.inputs, "demos": question.demos, "lm": under_our_adapter(lm.copy(**limits))}
+    arguments = {**question.inputs, "demos": question.demos, "lm": under_our_adapter(addressed(lm, **limits))}
 
     def run() -> None:
         with _scope(adapter, trace, deadline):

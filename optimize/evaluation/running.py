@@ -33,7 +33,7 @@ from adjudge.optimize.evaluation.report import Report
 from adjudge.runtime.errors import DataWarning, InputError, ModelError
 from adjudge.runtime.models import NO_MODEL
 from adjudge.runtime.rows import PlacedRow
-from adjudge.runtime.text import quoted
+from adjudge.runtime.text import counted, quoted
 
 _FAILURES_IN_A_ROW = 3  # One slow row counts as wrong, and does not cost the whole evaluation.
 
@@ -80,6 +80,12 @@ def evaluate(
         **others,
     }
     judged = _judge_all(program, rows, "Evaluating", progress)
+    if away := turned_away(judged):
+        notes.append(
+            f"the model turned away {counted(len(away), 'row')} as too long or by a content filter, leaving "
+            f"a fallback or no answer. The first is {away[0].place}: {away[0].result.error}"
+        )
+        warnings.warn(notes[-1], DataWarning, stacklevel=2)
     compared = {name: _judge_all(other, rows, name, progress) for name, other in others.items()}
     if majority := _majority(program, judged):
         compared = {"majority": majority, **compared}
@@ -146,7 +152,7 @@ def _majority(program: Decision[Any], judged: list[Judgement]) -> list[Judgement
 
 def _judge_all(program: Decision[Any], rows: list[PlacedRow], title: str, progress: bool) -> list[Judgement]:
     results = in_batches(program, rows, lambda row: inputs_of(program, row.data))
-    shown = tqdm(results, title, len(rows), unit="row", disable=not progress, leave=False)
+    shown = tqdm(results, title, len(rows), unit="row", disable=None if progress else True, leave=False)
     judged: list[Judgement] = []
     failures: list[Judgement] = []
     model_worked = False
@@ -162,6 +168,15 @@ def _judge_all(program: Decision[Any], rows: list[PlacedRow], title: str, progre
     if failures and not model_worked:
         raise model_failure(failures[-1])
     return judged
+
+
+def turned_away(judged: list[Judgement]) -> list[Judgement]:
+    """Rows that a working model would not take."""
+    return [
+        each
+        for each in judged
+        if each.result.error and {"fits_window", "not_refused"}.intersection(each.result.failed_checks)
+    ]
 
 
 def model_failure(judgement: Judgement) -> ModelError:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import hashlib
 import json
 import threading
+import warnings
 from collections import Counter
 from dataclasses import replace
 from typing import Any
@@ -13,9 +14,11 @@ import dspy
 from dspy.lm15 import Message, Request, Response, Usage
 from tqdm.auto import tqdm
 
-from adjudge.runtime.files import cache_folder
+from adjudge.runtime.files import append_line, cache_folder
 from adjudge.runtime.models import is_local
-from adjudge.runtime.providers.routes import address_of, probabilities_in
+from adjudge.runtime.providers.failures import ABOUT_THE_ROW, understood
+from adjudge.runtime.providers.ollama import check_read_whole
+from adjudge.runtime.providers.routes import address_of, addressed, dialect_of, probabilities_in
 from adjudge.runtime.providers.secrets import redact
 from adjudge.runtime.text import quoted
 
@@ -44,15 +47,20 @@ class Journal:
         self._counted: set[str] = set()
         self._samples: Counter[str] = Counter()
         self._lock = threading.Lock()
-        self._bar = tqdm(total=budget, desc="Compiling", unit="call", disable=not progress, leave=False)
-        self.limit = budget
+        self._bar = tqdm(
+            total=budget, desc="Compiling", unit="call", disable=None if progress else True, leave=False
+        )
+        self.limit, self.leeway = budget, 0
+        """A prompt that is turned away is asked again in another form, so up to `leeway` come on top."""
         self.spent = self.replayed = 0
         self.failing: dict[str, str] = {}
         """The error of each model whose last call failed."""
+        self.turned_away: dict[str, str] = {}
+        """Why, for each prompt that was too long or was filtered."""
 
     def lm(self, inner: dspy.BaseLM) -> dspy.BaseLM:
         # Retries must come through the journal, or they would escape the budget.
-        engine = _JournalledEngine(self, inner.copy(num_retries=0))
+        engine = _JournalledEngine(self, addressed(inner, num_retries=0))
         return dspy.BaseLM(
             inner.model, engine=engine, cache=False, num_retries=2, **_generation_options(inner)
         )
@@ -62,22 +70,17 @@ class Journal:
         with self._lock:
             # Replayed calls count as well, so that a resumed compile takes the same course.
             if key not in self._counted:
-                if self.spent >= self.limit:
+                if self.spent >= self.limit + min(len(self.turned_away), self.leeway):
                     raise BudgetSpent
                 self.spent += 1
                 self.replayed += key in self._replies
                 self._bar.update()
         if key not in self._replies:
-            try:
-                response = inner(request, cache=False)
-            except Exception as error:
-                if not isinstance(error, dspy.ContextWindowExceededError):
-                    self.failing[inner.model] = redact(str(error), inner)
-                raise
-            self.failing.pop(inner.model, None)
-            self._keep(key, response)
+            self._keep(key, self._ask(key, inner, request))
         self._counted.add(key)
         entry = self._replies[key]
+        if entry["finish"] == "content_filter":
+            self.turned_away[key] = "the model refused to answer"
         return Response(
             id=None,
             model=request.model,
@@ -86,6 +89,23 @@ class Journal:
             usage=Usage(),
             provider_data=entry["details"],
         )
+
+    def _ask(self, key: str, inner: dspy.BaseLM, request: Request) -> Response:
+        if request.config.temperature == 1 and dialect_of(inner) in ("openai", "anthropic", "gemini"):
+            # It is their default, and their reasoning models refuse to be told one.
+            request = replace(request, config=replace(request.config, temperature=None))
+        self.failing.pop(inner.model, None)
+        try:
+            response: Response = inner(request, cache=False)
+            check_read_whole(request, response)
+        except Exception as raised:
+            error = understood(raised)
+            if isinstance(error, ABOUT_THE_ROW):
+                self.turned_away[key] = redact(str(error), inner)
+            else:
+                self.failing[inner.model] = redact(str(error), inner)
+            raise error from raised.__cause__
+        return response
 
     def _key(self, inner: dspy.BaseLM, request: Request) -> str:
         key = hashlib.sha256(repr((address_of(inner), request)).encode()).hexdigest()
@@ -98,15 +118,18 @@ class Journal:
     def _keep(self, key: str, response: Response) -> None:
         parts = [part for part in response.message.parts if part.type in ("text", "data")]
         probabilities = probabilities_in(response)
+        is_refusal = any(part.type == "refusal" for part in response.message.parts)
         entry = {
             "key": key,
             "text": "".join(part.text if part.type == "text" else quoted(part.value) for part in parts),
-            "finish": response.finish_reason,
+            "finish": "content_filter" if is_refusal else response.finish_reason,
             "details": {"choice_probabilities": probabilities} if probabilities else None,
         }
-        with self._lock, self._path.open("a", encoding="ascii") as file:
-            self._replies[key] = entry
-            file.write(f"\n{json.dumps(entry)}\n")
+        self._replies[key] = entry
+        try:
+            append_line(self._path, json.dumps(entry))
+        except OSError as error:  # It would pass for a failure of the model.
+            warnings.warn(f"a rerun will pay for its calls again: {error}", stacklevel=1)
 
     def close(self, *, finished: bool) -> None:
         self._bar.close()

@@ -13,6 +13,7 @@ from itertools import zip_longest
 from typing import Any
 
 import dspy
+from dspy.utils.exceptions import AdapterParseError
 
 from adjudge.modules.core.bank import ExampleBank
 from adjudge.modules.core.decision import Decision
@@ -20,6 +21,8 @@ from adjudge.modules.core.typed import TypedDecision
 from adjudge.modules.core.values import inputs_of, labelled
 from adjudge.modules.schema.case import Row
 from adjudge.optimize.dataset import hold_out
+from adjudge.runtime.models import is_local
+from adjudge.runtime.providers.failures import ABOUT_THE_ROW
 from adjudge.runtime.text import quoted
 
 _MOST_VALIDATION_ROWS = 200
@@ -102,6 +105,14 @@ def random_search(job: Job) -> Any:
 
 
 def mipro(job: Job) -> Any:
+    try:
+        return _mipro(job, shows_rows=True)
+    except (*ABOUT_THE_ROW, AdapterParseError):
+        # A row that was shown to the writer of instructions was turned away. The calls so far are replayed.
+        return _mipro(job, shows_rows=False)
+
+
+def _mipro(job: Job, *, shows_rows: bool) -> Any:
     import optuna
 
     optuna.logging.set_verbosity(optuna.logging.ERROR)
@@ -114,7 +125,7 @@ def mipro(job: Job) -> Any:
         num_candidates=candidates,
         num_threads=1,
         seed=job.seed,
-        init_temperature=0.7,
+        init_temperature=0.7 if job.teacher and is_local(job.teacher) else 1.0,
     )
     return optimizer.compile(
         job.student,
@@ -124,6 +135,7 @@ def mipro(job: Job) -> Any:
         minibatch=False,
         program_aware_proposer=False,  # It would send our source code to the model.
         data_aware_proposer=False,
+        fewshot_aware_proposer=shows_rows,
     )
 
 

@@ -15,12 +15,13 @@ from adjudge.modules.learned.odds import log_odds
 from adjudge.modules.schema.case import Row
 from adjudge.optimize.evaluation import metrics
 from adjudge.optimize.evaluation.metrics import Judgement
-from adjudge.optimize.evaluation.running import model_failure
+from adjudge.optimize.evaluation.running import model_failure, turned_away
 from adjudge.optimize.learned.logistic import LEAST_ROWS_TO_CALIBRATE, fit_platt
 from adjudge.optimize.prompts.journal import BudgetSpent, Journal
 from adjudge.optimize.prompts.optimizers import Job, Optimizer, quietly
-from adjudge.runtime.errors import ModelError
+from adjudge.runtime.errors import DataWarning, ModelError
 from adjudge.runtime.models import ModelSetting, model_name
+from adjudge.runtime.text import counted, one_line, shorten
 
 
 def take_prompts(program: Decision[Any], source: Decision[Any]) -> None:
@@ -59,6 +60,7 @@ def optimize_prompts(
     with dspy.context(lm=journal.lm(lm), adapter=dspy.JSONAdapter(), disable_history=True, trace=None):
         first = _score([before], held_out[:1])[0]  # A dead model fails here, not as a score of 0.
         journal.limit = journal.spent + job.calls
+        journal.leeway = max(0, budget - journal.limit) // 2
         try:
             with quietly():
                 take_prompts(after, optimizer.run(job))
@@ -71,12 +73,21 @@ def optimize_prompts(
             _raise_if_failing(journal)
             raise ModelError(f"the optimizer failed: {error}") from error
         _raise_if_failing(journal)
-        journal.limit = budget
+        journal.limit, journal.leeway = budget, 0
         old, new = _score([before, after], held_out) if first else ([], [])
     if not new:
         raise ModelError(f"a budget of {budget} calls is too small to score even one held-out row")
     gain = _rank(new) > _rank(old)
-    kept_new = _rank(new) >= _rank(old)
+    # A demo that is too long, or that trips a filter, takes every prompt that shows it down with it.
+    kept_new = gain or (_rank(new) == _rank(old) and len(turned_away(new)) <= len(turned_away(old)))
+    if journal.turned_away:
+        warnings.warn(
+            f"the model turned away {counted(len(journal.turned_away), 'prompt')} as too long or by a "
+            "content filter. A row that was left with no answer counts as wrong. The first: "
+            f"{shorten(one_line(next(iter(journal.turned_away.values()))), 300)}",
+            DataWarning,
+            stacklevel=3,
+        )
     if kept_new:
         take_prompts(program, after)
     program.compiled.calibration = _calibrate(new if kept_new else old, lm)
@@ -87,6 +98,7 @@ def optimize_prompts(
         "p_value": metrics.paired_test(new, old)["p_value"],
         "gained": gain,
         "kept": "after" if kept_new else "before",
+        **({"turned_away": len(journal.turned_away)} if journal.turned_away else {}),
     }, [each.right for each in (new if kept_new else old)]
 
 

@@ -11,6 +11,7 @@ from typing import Any
 
 import dspy
 
+from adjudge.runtime.providers.refusals import Refusals
 from adjudge.runtime.providers.routes import endpoint_of
 
 FAILURES_TO_OPEN = 3
@@ -22,8 +23,8 @@ class Breaker:
         self._lock = threading.Lock()
         self._failures, self._pause, self._open_until = 0, 0.0, 0.0
         self._reason, self._patience = "", 0.0
-        self.refuses_schemas = False
-        """The endpoint turned down a request for structured output, and took one without."""
+        self._opened = -math.inf
+        self.refusals = Refusals()
 
     def refusal(self, seconds: float) -> str | None:
         """Why a decision with this deadline must not call now. After each pause, one is let through."""
@@ -42,15 +43,20 @@ class Breaker:
         with self._lock:
             self._failures, self._pause, self._patience = 0, 0.0, 0.0
 
-    def failed(self, reason: str, timed_out_after: float | None, retry_after: float | None) -> None:
+    def failed(
+        self, reason: str, began: float, timed_out_after: float | None, retry_after: float | None
+    ) -> None:
         with self._lock:
             self._failures, self._reason = self._failures + 1, reason
             self._patience = max(self._patience, math.inf if timed_out_after is None else timed_out_after)
-            if self._failures >= FAILURES_TO_OPEN:
+            if self._failures < FAILURES_TO_OPEN:
+                return
+            now = time.monotonic()
+            # Calls that were already under way when the circuit opened met the same outage.
+            if not self._pause or began >= self._opened:
                 self._pause = min(self._pause * 2 or _FIRST_PAUSE, _LONGEST_PAUSE)
-                self._open_until = time.monotonic() + max(
-                    self._pause, min(retry_after or 0, 10 * _LONGEST_PAUSE)
-                )
+                self._opened, self._open_until = now, now + self._pause
+            self._open_until = max(self._open_until, now + min(retry_after or 0, 10 * _LONGEST_PAUSE))
 
 
 _by_endpoint = functools.lru_cache(maxsize=1024)(lambda endpoint: Breaker())

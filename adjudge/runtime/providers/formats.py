@@ -20,7 +20,8 @@ _SHAPE = frozenset(
 _BOUNDS = frozenset("minimum maximum minItems maxItems".split())
 _FORMATS = frozenset("date-time time date duration email hostname ipv4 ipv6 uuid".split())
 _TYPES = {str: "string", bool: "boolean", int: "integer", float: "number", type(None): "null"}
-_OPENAI_LIMITS = {"properties": 5000, "enum": 1000, "depth": 10}
+_OPENAI_LIMITS = {"properties": 5000, "enum": 1000, "depth": 10, "characters": 120_000, "long enum": 15_000}
+_LONG_ENUM = 250
 _ANTHROPIC_LIMITS = {"optional": 24, "unions": 16}
 
 
@@ -118,21 +119,33 @@ def _is_recursive(schema: Schema) -> bool:
     return bool(edges)
 
 
-def _depth(node: Any) -> int:
+def _depth(node: Any, root: Schema, known: dict[str, int]) -> int:
     if not isinstance(node, dict):
         return 0
-    inner = [
-        *node.get("properties", {}).values(),
-        *node.get("$defs", {}).values(),
-        *node.get("anyOf", ()),
-        node.get("items"),
-    ]
-    return ("properties" in node or "items" in node) + max(map(_depth, inner))
+    if ref := node.get("$ref"):
+        if ref not in known:
+            known[ref] = 0  # Recursion is allowed, and adds no levels.
+            known[ref] = _depth(resolve({"$ref": ref}, root), root, known)
+        return known[ref]
+    inner = [*node.get("properties", {}).values(), *node.get("anyOf", ()), node.get("items")]
+    return ("properties" in node or "items" in node) + max(_depth(each, root, known) for each in inner)
 
 
 def _fits_openai(schema: Schema) -> bool:
-    counts = {key: sum(len(node.get(key, ())) for node in _nodes(schema)) for key in ("properties", "enum")}
-    return all(count <= _OPENAI_LIMITS[key] for key, count in {**counts, "depth": _depth(schema)}.items())
+    nodes = _nodes(schema)
+
+    def characters(node: Schema, *keys: str) -> int:
+        return sum(len(str(name)) for key in keys for name in node.get(key, ()))
+
+    counts = {
+        **{key: sum(len(node.get(key, ())) for node in nodes) for key in ("properties", "enum")},
+        "depth": _depth(schema, schema, {}),
+        "characters": sum(characters(node, "properties", "$defs", "enum") for node in nodes),
+        "long enum": max(
+            characters(node, "enum") * (len(node.get("enum", ())) > _LONG_ENUM) for node in nodes
+        ),
+    }
+    return all(count <= _OPENAI_LIMITS[key] for key, count in counts.items())
 
 
 def _fits_anthropic(schema: Schema) -> bool:

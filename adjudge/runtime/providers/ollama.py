@@ -8,7 +8,7 @@ import dspy
 from dspy.lm15 import Request, Response
 
 _SMALLEST_WINDOW = 2048
-# No tokenizer gets by with fewer tokens than about this: a word, three digits, three wide characters, or marks.
+# About the most that one token holds: a word, three digits, three wide characters, or marks.
 _TOKEN = re.compile(r"[\u2e80-\ud7ff]{1,3}|[^\W\d_]{1,12}|\d{1,3}|[^\w\s]{1,64}(?!\w)")
 _SLACK = 0.9
 # A cut prompt fills the window, or half of it, to within a few tokens.
@@ -27,5 +27,5 @@ def check_read_whole(request: Request, response: Response) -> None:
     if read in _CUT_SIZES or fewest > max(read, _SMALLEST_WINDOW):
         raise dspy.ContextWindowExceededError(
             model=request.model,
-            message=f"Ollama cut the prompt to {read:,} tokens. Start it with a larger OLLAMA_CONTEXT_LENGTH.",
+            message=f"Ollama cut the prompt to {read:,} tokens. Raise its OLLAMA_CONTEXT_LENGTH.",
         )

@@ -4,12 +4,14 @@ from __future__ import annotations
 
 import functools
 import hashlib
-import math
 import os
+import re
 from typing import Any, Literal
+from urllib.parse import urlsplit
 
 import dspy
 from dspy.clients.backend_selection import select_backend
+from dspy.clients.requests import build_request
 from dspy.lm15 import Response
 
 Dialect = Literal["openai", "anthropic", "gemini", "systemone", "compatible", "litellm", "engine"]
@@ -19,6 +21,10 @@ _DIALECTS: dict[str, Dialect] = {
     "GeminiLM": "gemini",
     "TypeSafeLM": "systemone",
 }
+_VERSIONS = {"ollama": "v1", "anthropic": "v1", "gemini": "v1beta"}
+_SELF_HOSTED = re.compile(r"(ollama(_chat)?|(hosted_)?vllm|sglang|lm_?studio|llamafile)[/:]")
+_OPENAI_STYLE = re.compile(r"(openai(-chat)?|adjudge-compatible)[/:]")
+_BEHIND_A_PROXY = re.compile(r"\b(gpt-\d|o\d\b|claude|gemini)")
 _warmed: set[str] = set()
 
 
@@ -45,8 +51,32 @@ def address_of(lm: dspy.BaseLM) -> str:
     places = (
         *map(lm.kwargs.get, ("api_base", "base_url")),
         *map(os.getenv, (f"{prefix}_API_BASE", f"{prefix}_BASE_URL")),
+        *(map(os.getenv, ("OLLAMA_API_BASE", "OLLAMA_BASE_URL")) if prefix == "OLLAMA_CHAT" else ()),
     )
     return str(next(filter(None, places), getattr(lm.engine, "address", "")))
+
+
+def addressed(lm: dspy.BaseLM, **options: Any) -> dspy.BaseLM:
+    """A copy with `options`. Providers' own clients add the API's version to an address; DSPy does not."""
+    if isinstance(lm.engine, str) and (address := address_of(lm).rstrip("/")):
+        route = select_backend(lm).resolution
+        version = route and _VERSIONS.get(route.provider)
+        # An option such as `num_ctx` hands the call to litellm, which adds its own path.
+        if version and select_backend(lm, request=build_request(lm, ".")).native:
+            address = address if "://" in address else f"http://{address}"
+            has_version = re.search(r"/v\d\w*$|/v1beta|/publishers/", urlsplit(address).path)
+            options["api_base"] = address if has_version else f"{address}/{version}"
+    return lm.copy(**options)
+
+
+def needs_a_temperature(lm: dspy.BaseLM) -> bool:
+    """Servers of one's own sample at about 0.8 unless told not to. Hosted reasoning models refuse any."""
+    if lm.kwargs.get("temperature") is not None or not isinstance((lm := behind(lm)).engine, str):
+        return False
+    return bool(
+        _SELF_HOSTED.match(lm.model)
+        or (_OPENAI_STYLE.match(lm.model) and address_of(lm) and not _BEHIND_A_PROXY.search(lm.model))
+    )
 
 
 def endpoint_of(lm: dspy.BaseLM) -> str:
@@ -71,6 +101,11 @@ def cost_of(lm: dspy.BaseLM, response: Response) -> float | None:
         return 0.0
     if not isinstance(lm.engine, str):
         return details.get("cost") if isinstance(details.get("cost"), int | float) else None
+    usage = details.get("usage")
+    if isinstance(usage, dict) and isinstance(usage.get("cost"), int | float):  # OpenRouter's bill.
+        # With a provider's key of one's own, that is only OpenRouter's fee.
+        upstream = usage.get("is_byok") and (usage.get("cost_details") or {}).get("upstream_inference_cost")
+        return float(usage["cost"] + (upstream or 0))
     from dspy.clients.costs import estimate_cost
 
     route = select_backend(lm).resolution
@@ -92,15 +127,3 @@ def probabilities_in(response: Response) -> dict[str, float] | None:
         if part.type == "data" and len(part.probabilities or ()) == 1:
             return dict(*part.probabilities.values())
     return (response.provider_data or {}).get("choice_probabilities")
-
-
-def retry_after(error: BaseException) -> float | None:
-    """The pause that the provider asked for. litellm keeps the header on the error that it raised."""
-    asked, cause = getattr(error, "retry_after", None), error.__cause__
-    while not asked and cause is not None:
-        asked = (getattr(cause, "litellm_response_headers", None) or {}).get("retry-after")
-        cause = cause.__cause__
-    try:
-        return float(asked) if asked and 0 < float(asked) < math.inf else None
-    except ValueError:
-        return None
