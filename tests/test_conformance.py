@@ -177,6 +177,12 @@ def test_readiness_and_instructions(rig):
     assert rig.real or (poll.value.missing_info, chat.value.instructions) == (["Payment"], ["archive board"])
 
 
+def test_a_real_servers_overflow_is_understood(llama_server):
+    for lm in (adjudge.DSPyBackend("openai/m", api_base=llama_server), pydantic_ai_backend(llama_server)):
+        result = adjudge.Choose(["a", "b"], lm=lm, max_calls=1)(context="1 2 3 " * 20_000)
+        assert result.failed_checks == ["fits_window"]
+
+
 def test_a_compiled_programs_demos_reach_the_back_end(claude, tmp_path):
     rows = [{"context": f"zebra {n}", "expected": "Outage"} for n in range(3)]
     adjudge.compile(adjudge.Choose([Refund, Outage], lm="none"), rows, progress=False).save(tmp_path / "p")

@@ -50,9 +50,9 @@ def understood(error: Exception) -> Exception:
         return error
     kind, pause = _kind(error), retry_after(error)
     if kind is type(error) and pause == error.retry_after:
-        return error
+        return error  # type: ignore[no-any-return]
     kept = {name: getattr(error, name) for name in ("message", "model", "status", "provider_code")}
-    return kind(**kept, retry_after=pause)
+    return kind(**kept, retry_after=pause)  # type: ignore[no-any-return]
 
 
 def _kind(error: dspy.LMProviderError) -> type[Any]:
