@@ -146,8 +146,8 @@ def test_a_model_is_converted_once_and_an_interruption_leaves_nothing(lm, tmp_pa
 
     monkeypatch.setenv("ADJUDGE_CACHE", str(tmp_path))
     monkeypatch.setattr("adjudge.runtime.local.convert.convert", convert)
-    monkeypatch.setattr(weights, "_download_checkpoint", lambda repo, files: tmp_path)
-    monkeypatch.setattr("huggingface_hub.list_repo_files", lambda repo: [])
+    monkeypatch.setattr(weights, "_download_checkpoint", lambda repo: tmp_path)
+    monkeypatch.setattr("huggingface_hub.list_repo_files", lambda repo, revision: [])
     with pytest.raises(KeyboardInterrupt):
         weights.find_weights("some/model")
     assert not [path for path in (tmp_path / "models").iterdir() if path.suffix != ".lock"]

@@ -3,19 +3,25 @@
 from __future__ import annotations
 
 import functools
-import json
 import threading
 from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
+from itertools import takewhile
+from pathlib import Path
 
 import numpy as np
 from numpy.typing import NDArray
 
 from adjudge.runtime.cores import cpu_threads
-from adjudge.runtime.encoder.fetching import ABOUT, GRAPH, TOKENIZER, prepare_encoder
+from adjudge.runtime.deadline import check_deadline
+from adjudge.runtime.encoder.edition import DEFAULT_ENCODER as DEFAULT_ENCODER
+from adjudge.runtime.encoder.edition import Edition, about_of, current_edition, find_edition, first_pooling
+from adjudge.runtime.encoder.fetching import GRAPH, TOKENIZER
+from adjudge.runtime.encoder.reading import POOLS
+from adjudge.runtime.errors import ModelError
+from adjudge.runtime.native import native_work
 
-DEFAULT_ENCODER = "sentence-transformers/all-MiniLM-L6-v2"
 Vectors = NDArray[np.float32]
 _BATCH_ROWS = 256
 
@@ -31,14 +37,18 @@ class Encoded:
 
 
 class Encoder:
-    def __init__(self, name: str, changes: str = "") -> None:
-        folder = prepare_encoder(name, changes)
+    def __init__(self, edition: Edition) -> None:
+        folder = find_edition(edition)
+        about = about_of(folder)
+        self.edition, self._window = edition, about["window"] - 2
+        self._pools = [POOLS[mode] for mode in (edition.pooling or first_pooling(about)).split("+")]
+        with native_work():
+            self._open(folder)
+
+    def _open(self, folder: Path) -> None:
         import onnxruntime
         from tokenizers import Tokenizer
 
-        about = json.loads((folder / ABOUT).read_bytes())
-        self.name, self.sha256 = name, str(about["sha256"])
-        self._window, self._first_token = about["window"] - 2, about["first_token"]
         self._tokenizer = Tokenizer.from_file(str(folder / TOKENIZER))
         self._tokenizer.no_padding()
         self._tokenizer.no_truncation()
@@ -51,17 +61,22 @@ class Encoder:
         self._output = [self._session.get_outputs()[0].name]
 
     def encode(self, text: str) -> Encoded:
-        """A long text is read in windows, so that every token counts."""
-        encoding = self._tokenizer.encode(text, add_special_tokens=False)
-        ids = encoding.ids
-        windows = [
-            self._run(ids[start : start + self._window]) for start in range(0, len(ids) or 1, self._window)
-        ]
-        total = np.add.reduce([each[0] * len(each) if self._first_token else each.sum(0) for each in windows])
-        tokens = (
-            windows[0][1:-1] if len(windows) == 1 else np.concatenate([window[1:-1] for window in windows])
-        )
-        return Encoded(text, total / np.sqrt(total @ total), tokens, encoding.offsets)
+        """A long text is read in windows, so that every token counts. Each starts with the prefix."""
+        prefix = self.edition.prefix
+        with native_work():
+            encoding = self._tokenizer.encode(prefix + text, add_special_tokens=False)
+        ids, spans, lead = encoding.ids, encoding.offsets, 0
+        if prefix:
+            lead = len(list(takewhile(lambda span: span[1] <= len(prefix), spans)))
+            spans = [(max(0, start - len(prefix)), end - len(prefix)) for start, end in spans[lead:]]
+        room = self._window - lead
+        if room < 1:
+            raise ModelError(f"the prefix of the encoder {self.edition.name} fills its whole window")
+        starts = range(lead, max(len(ids), lead + 1), room)
+        windows = [self._run(ids[:lead] + ids[start : start + room]) for start in starts]
+        total = np.concatenate([np.add.reduce([pool(each) for each in windows]) for pool in self._pools])
+        tokens = np.concatenate([window[1 + lead : -1] for window in windows])
+        return Encoded(text, total / np.sqrt(total @ total), tokens, spans)
 
     def encode_many(self, texts: Sequence[str]) -> Iterator[Encoded]:
         """Batches spread over the cores. Texts share no tensor: int8 scales would make a text's vector
@@ -77,14 +92,18 @@ class Encoder:
             name: tokens if name == "input_ids" else np.full_like(tokens, name == "attention_mask")
             for name in self._inputs
         }
-        vectors: Vectors = self._session.run(self._output, feed)[0][0]
+        check_deadline()
+        with native_work():
+            vectors: Vectors = self._session.run(self._output, feed)[0][0]
         return vectors
 
 
-_encoder_named = functools.cache(Encoder)
+_encoder_of = functools.cache(Encoder)
 _registry_lock = threading.Lock()
 
 
-def shared_encoder(name: str) -> Encoder:
+def shared_encoder(which: str | Edition) -> Encoder:
+    """A name stands for the edition that a new compile gets."""
+    edition = current_edition(which) if isinstance(which, str) else which
     with _registry_lock:
-        return _encoder_named(name)
+        return _encoder_of(edition)

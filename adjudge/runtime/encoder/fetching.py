@@ -4,66 +4,79 @@ from __future__ import annotations
 
 import hashlib
 import json
+import logging
 import shutil
 from pathlib import Path
 from typing import Any
 
 from filelock import FileLock
 
+from adjudge.runtime.encoder.reading import POOLING_FILE, PROMPTS_FILE, pooling_of, prefix_of
 from adjudge.runtime.errors import ModelError, require_extra
 from adjudge.runtime.files import cache_folder, replacing
-from adjudge.runtime.hub import download_files
+from adjudge.runtime.hub import Repository
+from adjudge.runtime.native import native_work
 
 GRAPH, TOKENIZER, ABOUT = "model.onnx", "tokenizer.json", "about.json"
 _RECIPE = 1  # A different graph gives different vectors, so this is part of the encoder's hash.
 _MOST_WINDOW = 256
-_POOLING = "1_Pooling/config.json"
 _ONNX_FILES = ("onnx/model.onnx", "model.onnx")
 
 
-def encoder_hash(name: str, changes: str = "") -> str:
-    """Of the encoder as it was published, before any changes."""
-    return str(_json(prepare_encoder(name, changes) / ABOUT)["sha256"])
+class Cache:
+    """An encoder's converted copies: one for each revision that was asked for, and one for none."""
+
+    def __init__(self, name: str, changes: str = "") -> None:
+        require_extra("learned", "the learned stage", "onnxruntime", "onnx", "tokenizers", "huggingface_hub")
+        self._name, self._changes, self._source = name, changes, Path(name).expanduser()
+        key = name.replace("/", "--")
+        if self._source.is_dir():
+            paths = self._source.resolve().rglob("*.*")
+            stamps = sorted((str(path), path.stat().st_mtime_ns) for path in paths)
+            key = hashlib.sha256(repr(stamps).encode()).hexdigest()[:24]
+        if changes:
+            key += f"--{hashlib.sha256(changes.encode()).hexdigest()[:16]}"
+        self._key = key
+        self.first_release = cache_folder("encoders") / f"{key}.{_RECIPE}"
+        """Such a copy knows neither its revision nor its prefix, and still serves saved programs."""
+
+    def folder(self, revision: str | None) -> Path:
+        return self.first_release.with_name(f"{self._key}@{revision or 'main'}.{_RECIPE}")
+
+    def fetch(self, revision: str | None) -> Path:
+        folder = self.folder(revision)
+        if not (folder / ABOUT).exists():
+            with FileLock(f"{folder}.lock"):
+                if not (folder / ABOUT).exists():
+                    try:
+                        is_local = self._source.is_dir()
+                        source = self._source if is_local else _download(self._name, revision)
+                        commit = None if is_local else source.name
+                        with native_work():
+                            _convert(self._name, commit, source, folder, self._changes)
+                    except Exception as error:
+                        named = f"{self._name} at {revision[:12]}" if revision else self._name
+                        raise ModelError(f"could not fetch the encoder {named}: {error}") from error
+        return folder
 
 
-def prepare_encoder(name: str, changes: str = "") -> Path:
-    """`name` is a Hugging Face repository or a folder. `changes` are packed matrices to tune it with."""
-    require_extra("learned", "the learned stage", "onnxruntime", "onnx", "tokenizers", "huggingface_hub")
-    source = Path(name).expanduser()
-    key = name.replace("/", "--")
-    if source.is_dir():
-        stamps = sorted((str(path), path.stat().st_mtime_ns) for path in source.resolve().rglob("*.*"))
-        key = hashlib.sha256(repr(stamps).encode()).hexdigest()[:24]
-    if changes:
-        key += f"--{hashlib.sha256(changes.encode()).hexdigest()[:16]}"
-    folder = cache_folder("encoders") / f"{key}.{_RECIPE}"
-    if not (folder / ABOUT).exists():
-        with FileLock(f"{folder}.lock"):
-            if not (folder / ABOUT).exists():
-                try:
-                    _convert(source if source.is_dir() else _download(name), folder, changes)
-                except ModelError:
-                    raise
-                except Exception as error:
-                    raise ModelError(f"could not fetch the encoder {name}: {error}") from error
-    return folder
-
-
-def _download(repo: str) -> Path:
-    import huggingface_hub as hub
-
+def _download(name: str, revision: str | None) -> Path:
     from adjudge.runtime.encoder.graph import can_build
 
-    files = hub.list_repo_files(repo)
-    config = _json(download_files(repo, ["config.json"]) / "config.json")
-    buildable = "model.safetensors" in files and can_build(config)
-    weights = ["model.safetensors"] if buildable else [file for file in _ONNX_FILES if file in files][:1]
-    return download_files(
-        repo, [name for name in ("config.json", TOKENIZER, _POOLING, *weights) if name in files]
-    )
+    repo = Repository(name, revision)
+    config = _json(repo.download(["config.json"]) / "config.json")
+    buildable = "model.safetensors" in repo.files and can_build(config)
+    weights = ["model.safetensors"] if buildable else [file for file in _ONNX_FILES if file in repo.files][:1]
+    if repo.cached and weights and POOLING_FILE not in repo.files:
+        logging.getLogger("adjudge").warning(
+            "%s has no %s, so it pools by the mean", repo.cached, POOLING_FILE
+        )
+    # The weights go last, so a cache that has them has the rest.
+    wanted = ("config.json", TOKENIZER, POOLING_FILE, PROMPTS_FILE, *weights)
+    return repo.download([file for file in wanted if file in repo.files])
 
 
-def _convert(source: Path, folder: Path, changes: str) -> None:
+def _convert(name: str, revision: str | None, source: Path, folder: Path, changes: str) -> None:
     from adjudge.runtime.encoder.graph import build, can_build
     from adjudge.runtime.encoder.tuning import unpack_matrices
 
@@ -85,15 +98,23 @@ def _convert(source: Path, folder: Path, changes: str) -> None:
         else:
             shutil.copyfile(weights, scratch)
     shutil.copyfile(source / TOKENIZER, folder / TOKENIZER)
-    first_token = bool(_json(source / _POOLING).get("pooling_mode_cls_token"))
+    pooling = _json(source / POOLING_FILE)
+    first_token = bool(pooling.get("pooling_mode_cls_token"))
     digest = hashlib.sha256(repr((_RECIPE, window, first_token)).encode())
     for path in (weights, source / TOKENIZER):
         with path.open("rb") as file:
             digest.update(hashlib.file_digest(file, "sha256").digest())
+    names = f"{name if revision else source.absolute()} {config.get('_name_or_path')}"
+    about = {
+        "sha256": digest.hexdigest(),
+        "window": window,
+        "first_token": first_token,
+        "revision": revision,
+        "pooling": pooling_of(pooling),
+        "prefix": prefix_of(names, _json(source / PROMPTS_FILE)),
+    }
     with replacing(folder / ABOUT) as scratch:  # Last, since it marks the folder as whole.
-        scratch.write_text(
-            json.dumps({"sha256": digest.hexdigest(), "window": window, "first_token": first_token})
-        )
+        scratch.write_text(json.dumps(about))
 
 
 def _json(path: Path) -> Any:

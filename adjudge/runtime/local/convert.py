@@ -20,6 +20,7 @@ from adjudge.runtime.tensors import floats, read_tensors
 Quant = gguf.GGMLQuantizationType
 _SMALL_MODEL_WIDTH = 1024  # Narrower models lose too much at 4 bits, and are fast enough at 8.
 _ROWS_AT_ONCE = 1024
+TEMPLATE_FILE = "chat_template.jinja"
 
 
 # SmolLM3's own template spends 40 tokens on dates, and would change with each day.
@@ -48,11 +49,19 @@ _FAMILIES = {
 def check_convertible(repo: str, config: dict[str, Any], tokenizer: dict[str, Any]) -> None:
     steps = [step["type"] for step in (tokenizer.get("pre_tokenizer") or {}).get("pretokenizers", [])]
     family = _FAMILIES.get(config.get("model_type", ""))
-    if family is None or config.get("rope_scaling") or steps != family.steps:
+    rope = _rope(config)
+    is_plain = rope.pop("rope_type", "default") == "default" and rope.pop("partial_rotary_factor", 1) == 1
+    if family is None or not is_plain or set(rope) != {"rope_theta"} or steps != family.steps:
         raise ModelError(
             f"{repo} has no GGUF file, and only checkpoints laid out like SmolLM2 or SmolLM3 are converted. "
             "Name a repository or a file that holds this model as GGUF."
         )
+
+
+def _rope(config: dict[str, Any]) -> dict[str, Any]:
+    """transformers 5 keeps the base and the scaling together, in `rope_parameters`."""
+    given = {**(config.get("rope_parameters") or {}), **(config.get("rope_scaling") or {})}
+    return {"rope_theta": config.get("rope_theta") or 10000, **given}
 
 
 def convert(checkpoint: Path, target: Path) -> None:
@@ -96,7 +105,7 @@ def _describe_model(writer: gguf.GGUFWriter, config: dict[str, Any]) -> None:
     writer.add_feed_forward_length(config["intermediate_size"])
     writer.add_head_count(config["num_attention_heads"])
     writer.add_head_count_kv(config["num_key_value_heads"])
-    writer.add_rope_freq_base(config.get("rope_theta", 10000))
+    writer.add_rope_freq_base(_rope(config)["rope_theta"])
     writer.add_rope_dimension_count(config["hidden_size"] // config["num_attention_heads"])
     writer.add_layer_norm_rms_eps(config["rms_norm_eps"])
     writer.add_vocab_size(config["vocab_size"])
@@ -120,9 +129,14 @@ def _describe_tokenizer(writer: gguf.GGUFWriter, checkpoint: Path, config: dict[
     writer.add_bos_token_id(config["bos_token_id"])
     writer.add_eos_token_id(config["eos_token_id"])
     writer.add_add_bos_token(False)
-    own = json.loads((checkpoint / "tokenizer_config.json").read_bytes()).get("chat_template")
-    if template := family.template or own:
+    if template := family.template or _own_template(checkpoint):
         writer.add_chat_template(template)
+
+
+def _own_template(checkpoint: Path) -> Any:
+    if (checkpoint / TEMPLATE_FILE).exists():
+        return (checkpoint / TEMPLATE_FILE).read_text(encoding="utf-8")
+    return json.loads((checkpoint / "tokenizer_config.json").read_bytes()).get("chat_template")
 
 
 def _interleave(weights: NDArray[Any], heads: int) -> NDArray[Any]:

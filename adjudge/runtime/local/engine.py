@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import atexit
 import functools
 import threading
 import time
@@ -12,6 +11,7 @@ from dspy.lm15 import Request, Response
 
 from adjudge.runtime.deadline import Deadline, current_deadline
 from adjudge.runtime.errors import ModelError, require_extra
+from adjudge.runtime.native import native_work
 
 if TYPE_CHECKING:
     from adjudge.runtime.local.responder import Responder
@@ -31,7 +31,6 @@ class LocalEngine:
         self._responder: Responder | None = None
         self._failure: tuple[float, str] | None = None
         self._loading, self._busy = threading.Lock(), threading.Lock()
-        self._running = Deadline()
 
     def __deepcopy__(self, memo: dict[int, Any]) -> LocalEngine:
         return self
@@ -53,7 +52,6 @@ class LocalEngine:
                 except (ModelError, OSError) as error:
                     self._failure = (time.monotonic(), str(error))
                     raise ModelError(str(error)) from error
-                atexit.register(self._stop)
             return self._responder
 
     def _open(self) -> Responder:
@@ -62,12 +60,9 @@ class LocalEngine:
         from adjudge.runtime.local.responder import Responder
         from adjudge.runtime.local.weights import find_weights
 
-        return Responder(find_weights(self.name))
-
-    def _stop(self) -> None:
-        """llama.cpp crashes if the process unloads it in the middle of a batch."""
-        self._running.expire()
-        self._busy.acquire(timeout=10)
+        weights = find_weights(self.name)
+        with native_work():
+            return Responder(weights)
 
     def complete(self, request: Request) -> Response:
         responder = self.load()
@@ -75,8 +70,8 @@ class LocalEngine:
         while not self._busy.acquire(timeout=0.1):
             deadline.check()
         try:
-            self._running = deadline
-            return responder.respond(request, deadline)
+            with native_work():
+                return responder.respond(request, deadline)
         finally:
             self._busy.release()
 

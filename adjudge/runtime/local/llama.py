@@ -21,6 +21,7 @@ _POINTER, _INT = c.c_void_p, c.c_int32
 _CONTROL_TOKEN = 1 << 3
 _LOAD_WITHOUT_MMAP = 0
 _WINDOW_STEP = 1024
+_LONE_BYTE = b"\x02"  # It merges with nothing that follows it.
 BATCH_TOKENS = 64  # A batch cannot be interrupted, so this sets how soon late work stops.
 
 
@@ -138,6 +139,9 @@ class Llama:
         self.pieces = [self._piece(token) for token in tokens]
         self.end_tokens = [token for token in tokens if lib.llama_vocab_is_eog(self._vocab, token)]
         self.control_tokens = [t for t in tokens if lib.llama_vocab_get_attr(self._vocab, t) & _CONTROL_TOKEN]
+        self.adds_space = b"".join(self.pieces[token] for token in self._tokenize(b"a", False)) == b" a"
+        """SentencePiece models put a space at the start of a text, and after each control token."""
+        self._lead_tokens = len(self._tokenize(_LONE_BYTE, False)) if self.adds_space else 0
 
     def make_room(self, tokens: int) -> None:
         """Widen the window to hold this many, and keep what was read. Its memory is taken at once."""
@@ -160,8 +164,14 @@ class Llama:
         size = self._c.llama_token_to_piece(self._vocab, token, buffer, len(buffer), 0, True)
         return buffer.raw[:size]
 
-    def tokenize(self, text: bytes, *, special: bool = False) -> list[int]:
-        tokens = (_INT * (len(text) + 8))()
+    def tokenize(self, text: bytes, *, special: bool = False, starts_text: bool = False) -> list[int]:
+        """Unless they start a text, the tokens spell just these bytes, with no space before them."""
+        if starts_text or not self.adds_space:
+            return self._tokenize(text, special)
+        return self._tokenize(_LONE_BYTE + text, special)[self._lead_tokens :]
+
+    def _tokenize(self, text: bytes, special: bool) -> list[int]:
+        tokens = (_INT * (3 * len(text) + 8))()  # SentencePiece's mark for a space is three bytes.
         count = self._c.llama_tokenize(self._vocab, text, len(text), tokens, len(tokens), False, special)
         return list(tokens[:count])
 

@@ -7,6 +7,7 @@ from numpy.typing import NDArray
 
 from adjudge.runtime.deadline import Deadline
 from adjudge.runtime.local.llama import BATCH_TOKENS, Llama
+from adjudge.runtime.native import native_work
 
 _SHELF_BYTES = 900 * 2**20
 _WORTH_KEEPING = 24  # tokens; fewer are read again about as fast as a state is copied
@@ -67,7 +68,8 @@ class Sequence:
         for start in range(keep, len(tokens), BATCH_TOKENS):
             deadline.check()
             batch = tokens[start : start + BATCH_TOKENS]
-            self._llama.make_room(start + len(batch))
-            self._llama.feed(batch)
+            with native_work():  # An exit then waits for one batch, and not for the whole reply.
+                self._llama.make_room(start + len(batch))
+                self._llama.feed(batch)
             self._tokens += batch
         return self._llama.logits()

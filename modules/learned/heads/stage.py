@@ -21,10 +21,11 @@ from adjudge.modules.storage.checking import (
     learned_fields,
     learned_value,
 )
-from adjudge.runtime.errors import InputError, ProgramError
+from adjudge.runtime.errors import InputError
 
 if TYPE_CHECKING:
     from adjudge.modules.learned.heads.head import Head, Prediction
+    from adjudge.runtime.encoder.edition import Edition
     from adjudge.runtime.encoder.encoder import Encoder
 
 MOST_CHARACTERS = 50_000
@@ -47,6 +48,20 @@ class Calibration:
     threshold: Chance | None = None
     """The least confidence that is certified. None certifies nothing."""
     outcome_thresholds: dict[str, Chance | None] = field(default_factory=dict)
+    encoder_revision: str | None = None
+    encoder_pooling: str | None = None
+    encoder_prefix: str = ""
+
+    def edition(self) -> Edition:
+        from adjudge.runtime.encoder.edition import Edition
+
+        return Edition(
+            self.encoder,
+            self.encoder_sha256,
+            self.encoder_revision,
+            self.encoder_pooling,
+            self.encoder_prefix,
+        )
 
     def confidence(self, prediction: Prediction) -> float | None:
         if self.trust is None:
@@ -77,7 +92,7 @@ class Calibration:
 class _Parts:
     """The heads and the encoder, opened on first use so that loading a program stays quick."""
 
-    def __init__(self, encoder: str, content: bytes) -> None:
+    def __init__(self, encoder: Edition, content: bytes) -> None:
         self._encoder, self.content = encoder, content
         self._opened: tuple[Encoder, Head, Head] | None = None
         self._lock = threading.Lock()
@@ -103,7 +118,7 @@ class Heads(Stage):
     kind = "heads"
 
     def __init__(self, calibration: Calibration, content: bytes) -> None:
-        self.calibration, self._parts = calibration, _Parts(calibration.encoder, content)
+        self.calibration, self._parts = calibration, _Parts(calibration.edition(), content)
 
     def heavy_part(self) -> _Parts:
         return self._parts
@@ -113,16 +128,13 @@ class Heads(Stage):
 
     @classmethod
     def load(cls, state: dict[str, Any]) -> Heads:
-        from adjudge.runtime.encoder.fetching import encoder_hash
+        from adjudge.runtime.encoder.edition import find_edition
 
-        known = Calibration(**learned_fields(state, Calibration))
+        added_later = {"encoder_revision": None, "encoder_pooling": None, "encoder_prefix": ""}
+        known = Calibration(**learned_fields(added_later | state, Calibration))
         if known.trust is not None and len(known.trust) != _TRUST_WEIGHTS:
             raise DamagedProgram(f"`learned.trust` holds {len(known.trust)} numbers, not {_TRUST_WEIGHTS}")
-        if (found := encoder_hash(known.encoder)) != known.encoder_sha256:
-            raise ProgramError(
-                f"the encoder {known.encoder} has changed: the program was compiled with "
-                f"{known.encoder_sha256[:12]}, and this one is {found[:12]}. Compile it again."
-            )
+        find_edition(known.edition())
         return Heads(known, learned_value(state, "heads.npz", bytes))
 
     def guess(self, decision: Any, case: Any) -> Guess:

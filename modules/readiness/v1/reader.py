@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 
 from adjudge.modules.readiness.cues.wording import Mention
 from adjudge.modules.readiness.v1.excerpts import places_of, tokens_within
-from adjudge.runtime.errors import AdjudgeError, ProgramError
+from adjudge.runtime.errors import AdjudgeError
 
 if TYPE_CHECKING:
     from adjudge.runtime.encoder.encoder import Encoder
@@ -40,13 +40,13 @@ class Reader:
             self.loaded = True
 
     def _open(self) -> Encoder:
-        from adjudge.runtime.encoder.fetching import encoder_hash
+        from adjudge.runtime.encoder.edition import Edition, find_edition
 
-        if encoder_hash(self._name, self._changes) != self._sha256:
-            raise ProgramError(f"the encoder {self._name} has changed since it was tuned")
+        edition = Edition(self._name, self._sha256, changes=self._changes)
+        find_edition(edition)  # It names a missing extra, which the next import would trip on.
         from adjudge.runtime.encoder.encoder import Encoder
 
-        return Encoder(self._name, self._changes)
+        return Encoder(edition)
 
     def log_odds(
         self, heads: Mapping[str, Sequence[float]], body: str, mentions: Sequence[Mention]

@@ -62,9 +62,13 @@ class Fitting:
         planning, none_below = cross_validate(program, folds, fitting, self._fit)
         heads = [replace(self._fit(part), none_below=none_below) for part in (fitting, items)]
         familiarities = sorted(trial.prediction.familiarity for trial in planning)
+        edition = self._encoder.edition
         known = Calibration(
-            encoder=self._encoder.name,
-            encoder_sha256=self._encoder.sha256,
+            encoder=edition.name,
+            encoder_sha256=edition.sha256,
+            encoder_revision=edition.revision,
+            encoder_pooling=edition.pooling,
+            encoder_prefix=edition.prefix,
             schemas=self._schemas,
             allow_none=shape.allow_none,
             instructions=sorted({item.shape.instruction for item in fitting}),
