@@ -68,6 +68,13 @@ def test_stalled_clients_are_closed_and_a_slow_answer_is_not(connect, provider):
             time.sleep(0.1)
 
 
+def test_a_client_that_reads_no_answer_is_closed(connect):
+    deaf = connect(post([{"context": "x", "types": ["A" * 80_000]}] * 100))
+    assert deaf.recv(12) == b"HTTP/1.1 200"
+    time.sleep(2)
+    assert len(until_closed(deaf)) < 100 * 80_000
+
+
 def test_the_model_is_not_called_for_a_client_that_has_left(connect, provider):
     is_asked, has_left = threading.Event(), threading.Event()
 

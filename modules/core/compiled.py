@@ -100,8 +100,8 @@ class Compiled(Parameter):
         files, about = state["files"], state["stage"]
         rows = json_file(files, EXAMPLES, list[dict[str, Any]]) if EXAMPLES in files else []
         own = {name: each for name, each in files.items() if name not in (EXAMPLES, SEEN)}
-        kind = about and self._stage_class(about["kind"], about["features"])
-        self.take(kind and kind.load((state["learned"] or {}) | own))
+        learned = (state["learned"] or {}) | own
+        self.take(about and self._stage_class(about["kind"], about["features"]).load(learned))
         self.bank, self.seen = ExampleBank(rows, state["nearest"]), files.get(SEEN, b"").decode()
         self.settings, self.calibration = state["settings"], state["calibration"]
         self.record = state["record"]

@@ -111,11 +111,11 @@ def _take_settings(folder: Path, program: Any, settings: dict[str, Any], types: 
 
 
 def _check_schemas(program: Hooks[Any], saved: dict[str, Any]) -> None:
-    if program.name == "choose" or "types" not in program.settings():  # It reads no fields.
+    if program.name == "choose":  # It reads no fields.
         return
     learned = (saved["learned"] or {}) if isinstance(program.compiled.stage, Heads) else {}
     for key, schemas in (
-        ("settings.types", saved["settings"]["types"]),
+        ("settings.types", saved["settings"].get("types")),
         ("learned.schemas", learned.get("schemas")),
     ):
         for name, schema in (schemas or {}).items():

@@ -6,13 +6,14 @@ import contextlib
 import functools
 import json
 from collections.abc import Mapping
-from typing import Annotated, Any, get_type_hints
+from typing import Annotated, Any, TypeVar, get_type_hints
 
 from pydantic import Field, FiniteFloat, TypeAdapter, ValidationError
 
 from adjudge.runtime.errors import ProgramError
 from adjudge.runtime.text import quoted, shorten
 
+T = TypeVar("T")
 Number = FiniteFloat
 Chance = Annotated[FiniteFloat, Field(ge=0, le=1)]
 Likeness = Annotated[FiniteFloat, Field(ge=0, le=1.1)]  # Rounding can take it past 1.
@@ -26,7 +27,7 @@ class DamagedProgram(ProgramError):
         self.problem = problem
 
 
-def checked(value: Any, kind: Any, key: str = "") -> Any:
+def checked(value: T, kind: Any, key: str = "") -> T:
     """`value` itself, since nothing is converted: "0.5" is no number, and neither is true."""
     if value is _MISSING:
         raise DamagedProgram(f"`{key}` is missing")

@@ -157,7 +157,7 @@ def _read_side_file(folder: Path, name: str, entry: Any) -> bytes:
         return decoded(name, entry)
     if not _SIDE_FILE.fullmatch(checked(entry, SideFile, f"files.{name}")["path"]):
         raise DamagedProgram(f"`files.{name}.path` names the file {entry['path']!r}")
-    content = (folder / entry["path"]).read_bytes()
+    content: bytes = (folder / entry["path"]).read_bytes()
     if hashlib.sha256(content).hexdigest() != entry["sha256"]:
         raise ProgramError(
             f"{folder / entry['path']} is cut short or changed: its hash differs from the recorded one"

@@ -44,9 +44,8 @@ def upgraded(state: dict[str, Any], kinds: Collection[str]) -> dict[str, Any]:
     files = checked(state, AnyState)["files"]
     state = {**state, "files": {name: decoded(name, each) for name, each in files.items()}}
     state = checked(_from_format_1(state, kinds) if state["format"] == 1 else state, State)
-    if state["stage"] is None and (
-        left := [*(state["learned"] or ()), *state["files"].keys() - {EXAMPLES, SEEN}]
-    ):
+    left = [*(state["learned"] or ()), *state["files"].keys() - {EXAMPLES, SEEN}]
+    if left and state["stage"] is None:
         raise DamagedProgram(f"`stage` or `learned` is empty, and yet it holds a stage's {left[0]}")
     return state
 
