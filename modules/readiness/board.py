@@ -115,8 +115,17 @@ class Board:
         """Only those that can block this phase."""
 
     def named(self, names: Iterable[str]) -> list[Contract]:
-        places = (place for name in self._published.intersection(names) for place in self._by_name[name])
-        return [self.contracts[place] for place in sorted(places)]
+        if not (wanted := self._published.intersection(names)):
+            return []
+        if self._is_worth_an_index():
+            places = sorted(place for name in wanted for place in self._by_name[name])
+        else:
+            places = [place for place, name in enumerate(self._names) if name in wanted]
+        return [self.contracts[place] for place in places]
+
+    def _is_worth_an_index(self) -> bool:
+        self._scans += 1
+        return self._scans > _SCANS_BEFORE_AN_INDEX
 
     @cached_property
     def _by_name(self) -> dict[str, list[int]]:
@@ -164,8 +173,7 @@ class Board:
             yield self._details[max(0, start - 40) : start], self._details[end : end + 10]
 
     def _starts_of(self, word: str) -> Iterable[int]:
-        self._scans += 1
-        if self._scans > _SCANS_BEFORE_AN_INDEX and re.fullmatch(r"\w+", word):
+        if self._is_worth_an_index() and re.fullmatch(r"\w+", word):
             return self._word_starts.get(word, ())
         if word not in self._details:
             return ()

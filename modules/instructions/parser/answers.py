@@ -204,7 +204,7 @@ def _text(draft: Draft, scene: Scene, question: str) -> list[Draft] | None:
         text, fields = placed[0], {"column": placed[1].name}
     is_a_task = name == "title" and _TASK_VERB.match(text)
     text = (
-        message.value(message.quotes[0])
+        message.value(next(iter(message.quotes)))
         if message.quotes
         else _TAIL.sub("", text[:2000], count=1)
         if is_a_task

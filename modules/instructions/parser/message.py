@@ -64,11 +64,11 @@ class Message:
         self._ending = {end: index + 1 for index, (_, end) in enumerate(self.places)}
         self.sealed: set[int] = set()
         """Tokens that no clause or title begins at: they are inside a quote, an ID or a compound."""
-        self.quotes = [span for match in _QUOTED.finditer(text) if (span := self._span(*match.span()))]
+        self.quotes = {span: None for match in _QUOTED.finditer(text) if (span := self._span(*match.span()))}
         self.ids = self._ids()
         self.titles = self._titles()
         self.in_titles, self.in_quotes = Spans(self.titles), Spans(self.quotes)
-        for mark, spans in (("CARD", self.titles), ("QUOTE", self.quotes), ("CARD", list(self.ids))):
+        for mark, spans in (("CARD", self.titles), ("QUOTE", list(self.quotes)), ("CARD", list(self.ids))):
             for span in spans:
                 self.mark(span, mark)
         for span in [*self.quotes, *self.ids]:

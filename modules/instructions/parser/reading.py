@@ -92,11 +92,9 @@ class Reading:
         message, spare = self.scene.message, self._spare[:_MOST_WORDS]
         kinds = [message.kinds[each] for each in spare]
         acts = sorted({each.type for each in self._proposed}) if outcome == "proposal" else [outcome]
+        unused = set(self._unused)
         near = {
-            i
-            for piece in self.scene.pieces
-            if piece not in self._unused
-            for i in range(piece.start, piece.end)
+            i for piece in self.scene.pieces if piece not in unused for i in range(piece.start, piece.end)
         }
         unknown = [each for each in spare if message.kinds[each].startswith("word")]
         found = [

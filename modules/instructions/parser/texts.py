@@ -8,11 +8,10 @@ from itertools import takewhile
 from adjudge.modules.instructions.parser.clauses import Piece
 from adjudge.modules.instructions.parser.features import Clause, Features
 from adjudge.modules.instructions.parser.message import Span
-from adjudge.runtime.deadline import check_deadline
 from adjudge.runtime.lazy import cached_property
 from adjudge.runtime.text import shorten
 
-_MOST_STARTS, _MOST_ENDS = 14, 7
+_MOST_STARTS, _MOST_ENDS, _MOST_QUOTES = 14, 7, 30
 _INSIDE_PHRASES = ("word", "word-ed", "word-ing", "CARD", "digits", "tool")
 _NEVER_AN_END = {"a", "the", "to", "of", "for", "with", "and", "called"}
 _BEFORE_DESCRIPTION = {
@@ -66,9 +65,10 @@ class Texts:
             s for s in spans if not _ENDS_IN_A_COLUMN.search(" ".join(message.kinds[s.start : s.end + 1]))
         ]
         # A quote is taken whole, or is a minor part of the text.
-        spans = [s for s in spans if not any(q.start == s.start and q != s for q in message.quotes)]
-        for quote in (quote for quote in message.quotes if clause.holds(quote) and quote not in spans):
-            check_deadline()
+        quotes = {quote.start: quote for quote in message.in_quotes.overlapping(clause)}
+        spans = [s for s in spans if quotes.get(s.start, s) == s]
+        others = [quote for quote in quotes.values() if clause.holds(quote) and quote not in spans]
+        for quote in others[:_MOST_QUOTES]:
             spans.append(quote)
             start_features[quote.start], end_features[quote.end] = (
                 clause.start_features(quote.start),
