@@ -16,6 +16,7 @@ from adjudge.modules.core.values import labelled
 from adjudge.modules.learned.heads.shape import Shape
 from adjudge.modules.schema.case import Case, Row
 from adjudge.modules.schema.names import match_name
+from adjudge.modules.schema.spellings import number_readings
 from adjudge.modules.schema.types import TypeSet, TypeSpec, label_key
 from adjudge.modules.schema.validation import Rejected
 from adjudge.runtime.errors import DataWarning, InputError
@@ -94,7 +95,7 @@ class Choose(TypedDecision[Any]):
 
     def ask(self, case: ChoiceCase) -> Asking[Any]:
         chosen = yield from self.ask_type(case)
-        return chosen and chosen.given
+        return None if chosen is None else chosen.given
 
     def shape_of(self, case: ChoiceCase) -> Shape | None:
         is_forced = len(case.types) == 1 and not case.allow_none and self.calls_per_answer == 1
@@ -203,13 +204,11 @@ def _types_from_labels(labels: Sequence[Any]) -> TypeSet | None:
     """Labels that differ only in case or spaces are one type, spelt the commonest way."""
     spellings = Counter(one_line(label) for label in labels if isinstance(label, str) and label.strip())
     names = {label_key(label): label for label, _ in reversed(spellings.most_common())}
-    for key in names:
-        if key.rstrip(".,;") != key and key.rstrip(".,;") in names:
-            warnings.warn(
-                f"the labels {names[key]!r} and {names[key.rstrip('.,;')]!r} are two types",
-                DataWarning,
-                stacklevel=2,
-            )
+    alike: dict[Any, str] = {}
+    for key, name in names.items():  # 3.1 and 3.10 may be one number, or two versions.
+        likeness = next(iter(number_readings(key).values()), key.rstrip(".,;"))
+        if (first := alike.setdefault(likeness, name)) != name:
+            warnings.warn(f"the labels {name!r} and {first!r} are two types", DataWarning, stacklevel=2)
     return TypeSet([names[key] for key in sorted(names)]) if names else None
 
 
@@ -218,11 +217,11 @@ def _read_choice(reply: dict[str, Any], case: ChoiceCase, with_none: bool) -> st
     if len(keys) != 1 or keys[0].lower() not in _WAYS_TO_SAY_CHOICE:
         raise Rejected("parses", 'the reply needs the key "choice"')
     written = reply[keys[0]]
-    if isinstance(written, int) and not isinstance(written, bool) and str(written) in case.types:
-        return str(written)
+    if isinstance(written, int) and not isinstance(written, bool) and str(written) in case.types.aliases:
+        return case.types.aliases[str(written)]
     if isinstance(written, str):
         said_none = written == case.none_name or " ".join(words(written)) in _WAYS_TO_SAY_NONE
-        name = match_name(written, list(case.types))
+        name = case.types.aliases.get(match_name(written, list(case.types.aliases)) or "")
         if name and (not said_none or words(name) == words(written)):
             return name
         if said_none and with_none:

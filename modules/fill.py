@@ -15,7 +15,7 @@ from adjudge.modules.core.values import case_of, inputs_of
 from adjudge.modules.learned.heads.shape import Shape
 from adjudge.modules.schema.case import NO_ANSWER, Case, Row
 from adjudge.modules.schema.form import Form
-from adjudge.modules.schema.types import TypeSpec, read_type
+from adjudge.modules.schema.types import TypeSpec, as_types, read_type
 from adjudge.runtime.errors import InputError
 from adjudge.signatures.fill import FillFields
 
@@ -34,7 +34,7 @@ class Fill(TypedDecision[Any]):
     name = "fill"
 
     def __init__(self, types: Any = None, **options: Any) -> None:
-        super().__init__(FillFields, [types] if isinstance(types, type) else types, **options)
+        super().__init__(FillFields, as_types(types), **options)
 
     @property
     def input_names(self) -> tuple[str, ...]:

@@ -34,6 +34,7 @@ def compile(
     *,
     dev: Any = None,
     columns: Mapping[str, str] | None = None,
+    encoding: str | None = None,
     optimizer: str = "nearest",
     teacher: dspy.BaseLM | str | None = None,
     demos: int | None = None,
@@ -50,7 +51,8 @@ def compile(
     `data` is a file, a folder with `train.jsonl`, or rows in memory. The result is scored on `dev`,
     or the folder's `dev.jsonl`, or rows held out of `data`. `budget` caps the calls to the
     decision's model and to `teacher`, which writes demos and instructions in its place.
-    `columns` names a table's own, as in `{"text": "Ticket body", "label": "Team"}`.
+    `columns` names a table's own, as in `{"text": "Ticket body", "label": "Team"}`, and
+    `encoding` that of a text file which is not UTF-8.
     `max_error`, `max_error_for` and `encoder` are the `LearnedOptimizer`'s.
     """
     method = _optimizer(optimizer, teacher, demos, budget)
@@ -58,7 +60,7 @@ def compile(
     learner = LearnedOptimizer(
         max_error=max_error, max_error_for=max_error_for, encoder=encoder, seed=seed, progress=progress
     )
-    program, every_row, every_dev_row = _start(decision, data, dev, columns)
+    program, every_row, every_dev_row = _start(decision, data, dev, columns, encoding)
     scored = max(1, int(budget * (1 - method.share)) // (2 * program.calls_per_answer))
     splits = dataset.Splits(program, every_row, every_dev_row, scored, seed)
     lm = lm_of(program)
@@ -122,7 +124,7 @@ def _optimizer(name: str, teacher: Any, demos: int | None, budget: int | None) -
 
 
 def _start(
-    decision: Decision[Any], data: Any, dev: Any, columns: Mapping[str, str] | None
+    decision: Decision[Any], data: Any, dev: Any, columns: Mapping[str, str] | None, encoding: str | None
 ) -> tuple[Decision[Any], list[Row], list[Row]]:
     """An uncompiled copy, since earlier demos may hold the rows that are about to be held out."""
     program = dataset.working_copy(decision, data)
@@ -130,8 +132,8 @@ def _start(
         program = uncompiled(program)
     dev = dataset.dev_split(data) if dev is None else dev
     splits = (
-        dataset.all_rows(program, dataset.needed_split(data, "train"), columns),
-        [] if dev is None else dataset.all_rows(program, dev, columns),
+        dataset.all_rows(program, dataset.needed_split(data, "train"), columns, encoding),
+        [] if dev is None else dataset.all_rows(program, dev, columns, encoding),
     )
     dataset.adapt(program, [row.data for split in splits for row in split])
     rows, dev_rows = (dataset.training_rows(program, split) for split in splits)

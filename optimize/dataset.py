@@ -20,7 +20,7 @@ from adjudge.modules.schema.case import NO_ANSWER, Row
 from adjudge.modules.schema.types import TypeSet
 from adjudge.runtime.errors import InputError
 from adjudge.runtime.rows import PlacedRow, read_types
-from adjudge.runtime.text import words
+from adjudge.runtime.text import words_and_signs
 
 _SUFFIXES = ("jsonl", "json", "csv", "tsv", "xlsx", "parquet")
 _HELD_OUT_SHARE = 0.2
@@ -80,18 +80,21 @@ def located(place: str) -> Iterator[None]:
 
 
 def sound_rows(
-    decision: Decision[Any], source: Any, columns: Mapping[str, str] | None
+    decision: Decision[Any], source: Any, columns: Mapping[str, str] | None, encoding: str | None = None
 ) -> Iterator[PlacedRow]:
-    for row in rows_for(decision, source, columns):
+    for row in rows_for(decision, source, columns, encoding):
         if row.problem:
             raise InputError(f"{row.place}: {row.problem}")
         yield row
 
 
 def all_rows(
-    decision: Decision[Any], source: Any, columns: Mapping[str, str] | None = None
+    decision: Decision[Any],
+    source: Any,
+    columns: Mapping[str, str] | None = None,
+    encoding: str | None = None,
 ) -> list[PlacedRow]:
-    rows = list(sound_rows(decision, source, columns))
+    rows = list(sound_rows(decision, source, columns, encoding))
     if not rows:
         raise InputError(f"{source if isinstance(source, str | os.PathLike) else 'the data'} holds no rows")
     return rows
@@ -117,7 +120,7 @@ def _left_by_rules(decision: Decision[Any], rows: Sequence[Row]) -> list[Row]:
 
 def input_key(decision: Decision[Any], row: Row) -> str:
     """Equal for rows whose texts differ only in case, spacing or punctuation."""
-    return " ".join(words(decision.text_of_row(row)))
+    return " ".join(words_and_signs(decision.text_of_row(row)))
 
 
 def hold_out(

@@ -22,8 +22,8 @@ def delimited(header=("text", "label"), pairs=PAIRS, **dialect):
     return text.getvalue()
 
 
-def read(source, decision=None, **named):
-    rows = list(rows_for(decision or adjudge.Choose(lm="none"), source, named))
+def read(source, decision=None, encoding=None, **named):
+    rows = list(rows_for(decision or adjudge.Choose(lm="none"), source, named, encoding))
     for row in rows:
         if row.problem:
             raise adjudge.InputError(f"{row.place}: {row.problem}")
@@ -209,3 +209,69 @@ def test_run_takes_a_spreadsheet(cli, tmp_path):
         "run", "choose", "rows.txt", "--column", "text=Ticket", "--types", "types.json", "--lm", "none"
     )
     assert json.loads(done.stdout)["value"] == "Only"
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        "Ticket,Team\nCharged twice,Billing\nHow do I export,Question\nRefund me,Billing\n",
+        "Ticket,Channel\nCharged twice,Phone\nRefund me,Text\nLate,Phone\n",
+        "How do I export,Question\nCharged twice,Billing\nWhere is it,Question\n",
+        "Ticket,Team\n\nCharged twice,Billing\n\nHow do I export,Question\n\nRefund me,Billing\n",
+    ],
+)
+def test_a_data_row_is_never_the_header(tmp_path, content):
+    (tmp_path / "rows.csv").write_text(content)
+    with pytest.raises(adjudge.InputError, match="no column called text"):
+        read(tmp_path / "rows.csv")
+
+
+def test_an_encoding_can_be_named(tmp_path):
+    pairs = [("Zażółć", "Łódź")]
+    (path := tmp_path / "rows.csv").write_bytes(delimited(pairs=pairs).encode("iso8859_2"))
+    assert read(path, encoding="iso-8859-2") == pairs
+    with pytest.warns(adjudge.DataWarning, match="--encoding"):
+        read(path)
+    for name, cause in (("utf-8", "another encoding than utf-8"), ("klingon", "not a text encoding")):
+        with pytest.raises(adjudge.InputError, match=cause):
+            read(path, encoding=name)
+
+
+def test_a_nul_leaves_utf_8_as_it_is(tmp_path):
+    (tmp_path / "rows.csv").write_text("text,label\nMüller\0,A\n", "utf-8")
+    assert read(tmp_path / "rows.csv") == [("Müller", "A")]
+
+
+def test_a_workbooks_escapes_and_errors(tmp_path):
+    workbook(tmp_path / "a.xlsx", Data=[["text", "label"], ["Hello,_x000D_\nhelp", 0.1 + 0.2]])
+    assert read(tmp_path / "a.xlsx") == [("Hello,\nhelp", "0.3")]
+    workbook(tmp_path / "a.xlsx", Data=[["text", "label"], ["late", "#N/A"]])
+    (tmp_path / "a.csv").write_text("text,label\n#REF!,A\n")
+    for name, cause in (("a.xlsx", "row 2: the label is #N/A"), ("a.csv", "line 2: context is #REF!")):
+        with pytest.raises(adjudge.InputError, match=cause):
+            read(tmp_path / name)
+
+
+def test_one_number_is_one_label():
+    rows = [{"text": f"row {n}", "label": label} for n, label in enumerate([3, 3.0, "3", "3.1", "3.10"])]
+    with pytest.warns(adjudge.DataWarning, match="are two types"):
+        program = adjudge.compile(adjudge.Choose(lm="none"), rows, learned=False, progress=False)
+    assert list(program.types) == ["3", "3.1", "3.10"]
+
+
+@pytest.mark.filterwarnings("error")
+def test_signs_and_marks_tell_inputs_apart():
+    texts = ["posted +40", "posted -40", "posted 40", "ok 👍", "ok 👎", "काम", "कम", "x < 5", "x > 5"]
+    rows = [{"text": text, "label": "ab"[n % 2]} for n, text in enumerate(texts)]
+    program = adjudge.compile(adjudge.Choose(lm="none"), rows, learned=False, progress=False)
+    assert len(program.compiled.seen.split()) == len(texts)
+
+
+def test_run_carries_ids_and_shows_no_bar(cli, tmp_path):
+    (tmp_path / "types.json").write_text('["Only"]')
+    (tmp_path / "rows.csv").write_text("ID,text,label\n007,hello,#N/A\n8,,Only\n")
+    done = cli("run", "choose", "rows.csv", "--types", "types.json", "--lm", "none")
+    results = [json.loads(line) for line in done.stdout.splitlines()]
+    assert [(each["id"], each["value"]) for each in results] == [("007", "Only"), ("8", None)]
+    (tmp_path / "rows.csv").write_text("text,label\nhello,Only\n")
+    assert cli("eval", "choose", "rows.csv", "--lm", "none").stderr == ""

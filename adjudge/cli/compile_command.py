@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 import adjudge
-from adjudge.cli.targets import add_column_option, add_shared_options, data_path, open_target
+from adjudge.cli.targets import add_file_options, add_shared_options, data_path, open_target
 
 
 def add_to(commands: Any) -> None:
@@ -41,7 +41,7 @@ def add_to(commands: Any) -> None:
         "--encoder", metavar="NAME", help="the learned stage's sentence encoder: a repository or a folder"
     )
     parser.add_argument("--seed", type=int, default=0)
-    add_column_option(parser)
+    add_file_options(parser)
     add_shared_options(parser)
     parser.set_defaults(handler=run)
 
@@ -66,6 +66,7 @@ def run(options: argparse.Namespace) -> int:
         data_path(options.data),
         dev=options.dev,
         columns=dict(options.column),
+        encoding=options.encoding,
         optimizer=options.optimizer,
         teacher=options.teacher,
         demos=options.demos,

@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any
 
 import adjudge
-from adjudge.cli.targets import TARGET_HELP, add_column_option, add_shared_options, data_path, open_target
+from adjudge.cli.targets import TARGET_HELP, add_file_options, add_shared_options, data_path, open_target
 
 
 def add_to(commands: Any) -> None:
@@ -35,7 +35,7 @@ def add_to(commands: Any) -> None:
     parser.add_argument(
         "--min-accuracy", type=_share, metavar="RATE", help="exit with 1 below this, such as 0.9"
     )
-    add_column_option(parser)
+    add_file_options(parser)
     add_shared_options(parser)
     parser.set_defaults(handler=run)
 
@@ -56,6 +56,7 @@ def run(options: argparse.Namespace) -> int:
         open_target(options.target, options),
         data_path(options.file),
         columns=dict(options.column),
+        encoding=options.encoding,
         sample=options.sample,
         seed=options.seed,
         compare={target: open_target(target, options) for target in options.compare},

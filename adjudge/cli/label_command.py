@@ -8,7 +8,7 @@ import sys
 from pathlib import Path
 from typing import Any
 
-from adjudge.cli.targets import TARGET_HELP, add_column_option, add_shared_options, data_path, open_target
+from adjudge.cli.targets import TARGET_HELP, add_file_options, add_shared_options, data_path, open_target
 from adjudge.runtime.errors import InputError
 from adjudge.runtime.rows import PlacedRow
 
@@ -20,7 +20,7 @@ def add_to(commands: Any) -> None:
     parser.add_argument("--out", required=True, metavar="FILE", type=Path, help="the .jsonl rows to add to")
     parser.add_argument("--teacher", dest="lm", metavar="LM", help="the same as --lm")
     parser.add_argument("--name", help="which decision, if the log holds several")
-    add_column_option(parser)
+    add_file_options(parser)
     add_shared_options(parser)
     parser.set_defaults(handler=run)
 
@@ -42,7 +42,7 @@ def run(options: argparse.Namespace) -> int:
         else path
     )
     with contextlib.closing(LabelledFile(options.out)) as out:
-        counts = label_rows(decision, rows_for(decision, source, dict(options.column)), out)
+        counts = label_rows(decision, rows_for(decision, source, dict(options.column), options.encoding), out)
     print(
         f"Rows in {out.path}: {', '.join(f'{n:,} {what}' for what, n in counts.items()) or 'none'}",
         file=sys.stderr,

@@ -9,7 +9,7 @@ from typing import Any
 
 from adjudge.cli.targets import (
     TARGET_HELP,
-    add_column_option,
+    add_file_options,
     add_log_options,
     add_shared_options,
     data_path,
@@ -18,7 +18,8 @@ from adjudge.cli.targets import (
 )
 from adjudge.modules.core.values import inputs_of
 from adjudge.runtime.errors import InputError
-from adjudge.runtime.rows import read_json_lines
+from adjudge.runtime.rows import read_stream
+from adjudge.runtime.text import plain
 
 
 def add_to(commands: Any) -> None:
@@ -31,7 +32,7 @@ def add_to(commands: Any) -> None:
         "--repo", metavar="REPO", help="for readiness: add this source tree to each row's board"
     )
     add_log_options(parser)
-    add_column_option(parser)
+    add_file_options(parser)
     add_shared_options(parser)
     parser.set_defaults(handler=run)
 
@@ -45,8 +46,10 @@ def run(options: argparse.Namespace) -> int:
     decision = open_target(options.target, options)
     decision.configure(log=log_of(options))
     from_stdin = options.file == "-"
-    source = read_json_lines(sys.stdin.buffer, "stdin") if from_stdin else data_path(options.file)
-    rows = rows_for(decision, source, dict(options.column))
+    source = (
+        read_stream(sys.stdin.buffer, "stdin", options.encoding) if from_stdin else data_path(options.file)
+    )
+    rows = rows_for(decision, source, dict(options.column), options.encoding, labelled=False)
     tree = options.repo and _tree_for(decision, options.repo)
 
     def inputs(row: Any) -> dict[str, Any]:
@@ -60,7 +63,7 @@ def run(options: argparse.Namespace) -> int:
             Result(error=f"{row.place}: {row.problem}") if row.problem else or_error(answer, row.place)
         ).to_dict()
         unanswered += result["source"] is None
-        print(json.dumps(result), flush=True)
+        print(json.dumps({**plain(row.id), **result}), flush=True)
     if unanswered:
         print(
             f"adjudge: {unanswered} row{'s' * (unanswered > 1)} had no answer; see `error`", file=sys.stderr

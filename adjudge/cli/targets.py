@@ -68,7 +68,7 @@ def add_shared_options(parser: argparse.ArgumentParser) -> None:
     add_model_options(parser)
 
 
-def add_column_option(parser: argparse.ArgumentParser) -> None:
+def add_file_options(parser: argparse.ArgumentParser) -> None:
     def pair(text: str) -> tuple[str, str]:
         if "=" not in text:
             raise argparse.ArgumentTypeError(f"{text!r} is not like text=NAME or label=NAME")
@@ -83,6 +83,7 @@ def add_column_option(parser: argparse.ArgumentParser) -> None:
         metavar="INPUT=NAME",
         help="the column that holds the text, the label or another input",
     )
+    parser.add_argument("--encoding", metavar="NAME", help="of a text file that is not UTF-8, such as cp1252")
 
 
 def add_log_options(parser: argparse.ArgumentParser) -> None:
@@ -123,8 +124,9 @@ def types_option(name: str | None) -> Any:
     if name is None:
         return None
     if _IMPORT_PATH.fullmatch(name) and not Path(name).exists():
-        found = import_object(name)
-        return [found] if isinstance(found, type) else found
+        from adjudge.modules.schema.types import as_types
+
+        return as_types(import_object(name))
     return read_types(Path(data_path(name)))
 
 

@@ -5,12 +5,17 @@ from __future__ import annotations
 import difflib
 import json
 import re
+import unicodedata
 from collections.abc import Iterable
 from typing import Any
 
+import regex
 from pydantic_core import to_jsonable_python
 
-_WORD = re.compile(r"[^\W_]+")
+_WORD = regex.compile(r"[\p{L}\p{N}][\p{L}\p{M}\p{N}]*")
+# Symbols and emoji, and a dash that joins no two words: -40, A-.
+_SIGN = r"[\p{S}#%--`]|(?<![\p{L}\p{N}])-(?=\p{N})|(?<=[\p{L}\p{N}])-(?![\p{L}\p{N}-])"
+_WORD_OR_SIGN = regex.compile(f"{_WORD.pattern}|{_SIGN}", regex.V1)
 _CAMEL_HUMP = re.compile(r"(?<=[a-z0-9])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z])")
 
 
@@ -52,6 +57,12 @@ def text_of(value: Any) -> str:
 def words(text: str) -> list[str]:
     """Lower-case words, with `camelCase` and `snake_case` taken apart."""
     return _WORD.findall(_CAMEL_HUMP.sub(" ", text).casefold())
+
+
+def words_and_signs(text: str) -> list[str]:
+    """All that can change a text's meaning: without case, spacing and punctuation."""
+    composed = unicodedata.normalize("NFC", text).replace("\u2212", "-")
+    return _WORD_OR_SIGN.findall(_CAMEL_HUMP.sub(" ", composed).casefold())
 
 
 def one_line(text: str) -> str:

@@ -13,6 +13,7 @@ from dspy.lm15 import Message, Request, Response
 from adjudge.modules.core.question import Question
 from adjudge.modules.core.replies import find_object, without_thinking
 from adjudge.modules.schema.outline import outline_value
+from adjudge.modules.schema.types import without_enum_names
 from adjudge.modules.schema.validation import Rejected
 from adjudge.runtime.providers.formats import response_format
 from adjudge.runtime.providers.ollama import check_read_whole
@@ -71,7 +72,7 @@ class LeanAdapter(dspy.Adapter):
             return signature, closed_request(
                 lm, signature.instructions, state, question.schema, question.meanings
             )
-        if self.with_schema and (wanted := response_format(lm, dialect, question.schema)):
+        if self.with_schema and (wanted := response_format(lm, dialect, without_enum_names(question.schema))):
             options["response_format"] = wanted
         return signature, build_request(lm, self.format(signature, demos, inputs), options)
 

@@ -29,7 +29,8 @@ def ask_fields(
     stated = f"{text_of(inputs['context'])}\n{inputs.get('instruction') or ''}"
 
     def read(reply: dict[str, Any]) -> tuple[Any, dict[str, Any]]:
-        written = form.clean(reply)
+        described = shown["target"].replace(" or null", "")
+        written = form.clean(reply, text_of([stated, described, [demo["filled"] for demo in own_demos]]))
         return form.build(written), {"filled": written}
 
     trim = Grounding(form.schema, stated, own_demos).trim

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from functools import partial
 from typing import Any, ClassVar, Literal, TypeVar
 
 import dspy
@@ -16,6 +17,7 @@ from adjudge.modules.learned.protocol import Guess, HeavyPart, Stage
 from adjudge.modules.learned.v1 import Weighing
 from adjudge.modules.schema.case import NO_ANSWER, NoAnswer, Row
 from adjudge.runtime.models import ModelSetting
+from adjudge.runtime.text import text_of
 
 T = TypeVar("T")
 Escalate = Literal["unsure", "uncertified"]
@@ -48,7 +50,9 @@ class Hooks(Values[T]):
             {**demo, **form.outputs_of(demo["expected"])} if "expected" in demo else dict(demo)
             for demo in demos_for(self, self.predict, case)
         ]
-        value: T = yield Question(self.predict, case.inputs, form.asked_schema, form.read, demos)
+        stated = text_of([case.text, self.predict.signature.instructions, form.descriptions, demos])
+        read = partial(form.read, stated=stated)
+        value: T = yield Question(self.predict, case.inputs, form.asked_schema, read, demos)
         return value
 
     def check(self, case: Any, value: T) -> None:

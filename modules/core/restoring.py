@@ -20,7 +20,7 @@ from adjudge.modules.learned.heads.stage import Heads
 from adjudge.modules.learned.protocol import Stage
 from adjudge.modules.schema.case import NO_ANSWER
 from adjudge.modules.schema.differences import describe_signature, differences, type_differences
-from adjudge.modules.schema.types import TypeSet
+from adjudge.modules.schema.types import TypeSet, as_types
 from adjudge.modules.storage.checking import DamagedProgram, checked
 from adjudge.modules.storage.folder import manifest_path, read_program
 from adjudge.modules.storage.manifest import BuiltInSignature, check_schema
@@ -98,7 +98,7 @@ def _take_settings(folder: Path, program: Any, settings: dict[str, Any], types: 
             raise InputError(f"{program.name} takes no types")
         return
     saved = settings["types"]
-    given = program.types if types is None else TypeSet.of([types] if isinstance(types, type) else types)
+    given = program.types if types is None else TypeSet.of(as_types(types))
     if given is None or saved is None:
         program.types = given or (saved and TypeSet(saved))
         return

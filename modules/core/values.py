@@ -9,7 +9,7 @@ import dspy
 
 from adjudge.modules.learned.heads.shape import Shape
 from adjudge.modules.schema.case import Case, Row
-from adjudge.modules.schema.limits import check_size
+from adjudge.modules.schema.limits import check_size, refuse_media
 from adjudge.modules.schema.signature_form import SignatureForm, form_of
 from adjudge.runtime.errors import InputError
 from adjudge.runtime.text import did_you_mean, plain, text_of
@@ -28,6 +28,8 @@ class Values(Generic[T]):
     def prepare(self, inputs: dict[str, Any]) -> Any:
         """Check the inputs, and return the `Case` that every other hook is given."""
         checked = self.form.check_inputs(inputs)
+        for name, value in checked.items():  # Validation makes an image of an address.
+            refuse_media(name, value)
         return Case(checked, self.text_of_row(checked))
 
     @property
@@ -53,9 +55,8 @@ class Values(Generic[T]):
 
     def is_right(self, case: Any, expected: Any, value: Any) -> bool:
         """Both are JSON data. `expected` may hold only the outputs that matter."""
-        if len(self.form.output_names) > 1:
-            return all(value.get(name) == item for name, item in expected.items())
-        return bool(value == expected)
+        given = self.form.scored(value)
+        return all(given.get(name) == item for name, item in self.form.scored(expected).items())
 
     def label_of(self, case: Any, value: Any) -> str | None:
         """The class that a report counts this JSON value under, if values have classes."""
@@ -101,6 +102,7 @@ def case_of(decision: Values[Any], inputs: dict[str, Any]) -> Any:
             )
         if name not in decision.sized_elsewhere:
             check_size(name, value)
+            refuse_media(name, value)
     return decision.prepare(inputs)
 
 

@@ -4,44 +4,26 @@ from __future__ import annotations
 
 import functools
 import json
-from collections.abc import Iterator, Mapping
-from fractions import Fraction
+from collections.abc import Mapping
 from typing import Any
 
 import pydantic
 
 from adjudge.modules.schema.outline import outline_object
-from adjudge.modules.schema.tidying import reply_schema, tidy, unknown_keys
-from adjudge.modules.schema.types import UNWRITABLE, TypeSpec
-from adjudge.modules.schema.validation import Rejected, explain, list_problems
+from adjudge.modules.schema.tidying import reply_schema, scored_form, tidy, unknown_keys
+from adjudge.modules.schema.types import UNWRITABLE, TypeSpec, with_enum_names
+from adjudge.modules.schema.validation import (
+    Rejected,
+    explain,
+    fields_of_model,
+    fits_schema,
+    is_only_strict,
+    list_problems,
+    validator_of,
+)
 from adjudge.runtime.errors import InputError
-from adjudge.runtime.json_schema import Schema, definitions, resolve, transform
+from adjudge.runtime.json_schema import Schema, definitions, resolve
 from adjudge.runtime.text import plain, quoted, shorten
-
-
-def _multiple_of(validator: Any, step: Any, value: Any, schema: Any) -> Iterator[Any]:
-    """In exact arithmetic: as floats, 19.99 is no multiple of 0.01."""
-    from jsonschema import ValidationError
-
-    if validator.is_type(value, "number") and Fraction(str(value)) % Fraction(str(step)):
-        yield ValidationError(f"{value} is not a multiple of {step}")
-
-
-@functools.lru_cache(maxsize=1024)
-def _validator(schema_text: str) -> Any:
-    import jsonschema
-    import referencing
-
-    schema = json.loads(schema_text)
-    kind = jsonschema.validators.validator_for(schema, default=jsonschema.Draft202012Validator)
-    try:
-        kind.check_schema(schema)
-    except jsonschema.SchemaError as error:
-        raise InputError(f"not a valid JSON Schema: {list_problems([(error.path, error.message)])}") from None
-    transform(schema, lambda node: resolve(node, schema) and node)
-    kind = jsonschema.validators.extend(kind, {"multipleOf": _multiple_of})  # type: ignore[no-untyped-call]
-    # With an empty registry, no $ref is ever fetched.
-    return kind(schema, format_checker=kind.FORMAT_CHECKER, registry=referencing.Registry())
 
 
 class Form:
@@ -52,7 +34,7 @@ class Form:
             try:
                 if spec.cls:
                     raise InputError("only a pydantic model or a JSON Schema can be filled")
-                self._validator = _validator(json.dumps(spec.schema))
+                self._validator = validator_of(json.dumps(spec.schema))
             except (InputError, TypeError) as error:
                 raise InputError(f"type {spec.name}: {error}") from None
         self._properties: Schema = _properties(spec.schema)
@@ -93,7 +75,7 @@ class Form:
     @functools.cached_property
     def schema(self) -> Schema:
         """The schema of what is left to write."""
-        whole = self.spec.schema
+        whole = with_enum_names(self.spec.schema, self._model)
         shared = definitions(whole)
         if self._is_wrapped:
             root = {key: value for key, value in whole.items() if key not in shared}
@@ -120,12 +102,13 @@ class Form:
             return {"root": fields}
         return {key: value for key, value in fields.items() if key not in self.known}
 
-    def clean(self, reply: Mapping[str, Any]) -> dict[str, Any]:
+    def clean(self, reply: Mapping[str, Any], stated: str | None = None) -> dict[str, Any]:
         if self._is_wrapped and list(reply) != ["root"]:
             reply = {"root": reply}
         by_attribute = {name: key for key, name in self._attributes.items() if name not in self._properties}
         renamed = {by_attribute.get(key, key): value for key, value in reply.items()}
-        written = {key: value for key, value in tidy(renamed, self.schema).items() if key not in self.known}
+        tidied = tidy(renamed, self.schema, stated=stated)
+        written = {key: value for key, value in tidied.items() if key not in self.known}
         # Ignoring a misspelt key would quietly lose an optional field.
         if unknown := next(unknown_keys(written, self.schema, self.schema), None):
             raise Rejected("valid", f"{shorten(quoted(unknown), 80)} is not a field of {self.spec.name}")
@@ -157,30 +140,30 @@ class Form:
 
     def comparable(self, fields: Any) -> dict[str, Any]:
         """Fields as they are scored: a null, or a default spelt out, is the same as leaving it out."""
+        root = self.spec.schema
         if not isinstance(fields, dict):
-            return {"root": fields}
-        return {
-            key: value
-            for key, value in tidy(fields, self.spec.schema).items()
-            if key in self._required
-            or value != resolve(self._properties.get(key), self.spec.schema).get("default")
-        }
+            return {"root": scored_form(fields, root, root)}
+
+        def default(key: str) -> Any:
+            field = resolve(self._properties.get(key), root)
+            return scored_form(field.get("default"), field, root)
+
+        scored = scored_form(tidy(fields, root), root, root)
+        return {key: value for key, value in scored.items() if key in self._required or value != default(key)}
 
     def _validate(self, model: type[pydantic.BaseModel], data: Any) -> pydantic.BaseModel:
-        if not self.known:
-            return model.model_validate_json(json.dumps(data), by_alias=True, by_name=True)
         try:
+            if not self.known:
+                return model.model_validate_json(json.dumps(data), by_alias=True, by_name=True)
             return model.model_validate(data, by_alias=True, by_name=True)
-        except pydantic.ValidationError:
-            # A strict class takes dates and enums as text only from JSON, which objects cannot pass through.
-            written = {key: value for key, value in data.items() if key not in self.known}
-            if not _validator(json.dumps(self.schema)).is_valid(written):
+        except pydantic.ValidationError as error:
+            if not (is_only_strict(error) and fits_schema(self.written_part(data), self.schema)):
                 raise
             return model.model_validate(data, strict=False, by_alias=True, by_name=True)
 
     def _known_in(self, context: Any) -> dict[str, Any]:
         if isinstance(context, pydantic.BaseModel) and not isinstance(context, pydantic.RootModel):
-            context = dict(context)
+            context = fields_of_model(context)
         if not isinstance(context, Mapping):
             return {}
         known = {}

@@ -4,6 +4,9 @@ from __future__ import annotations
 
 from typing import Any
 
+import dspy
+import pydantic
+
 from adjudge.runtime.errors import InputError
 
 MOST_CHARACTERS = 5_000_000
@@ -34,6 +37,22 @@ def check_size(name: str, value: Any) -> None:
             return
         level = below
     raise InputError(f"{name} is nested more than {MOST_DEPTH} levels deep")
+
+
+def refuse_media(name: str, value: Any) -> None:
+    """As text, the model would get only its base64, and would answer all the same."""
+    waiting, seen = [value], set()
+    while waiting:
+        if isinstance(item := waiting.pop(), str) or id(item) in seen:
+            continue
+        seen.add(id(item))
+        if isinstance(item, dspy.Image | dspy.Audio | dspy.File):
+            raise InputError(
+                f"{name} holds a dspy.{type(item).__name__}. Decisions read only text, and no image, sound "
+                "or file: pass a description or a transcript."
+            )
+        item = vars(item) if isinstance(item, pydantic.BaseModel) else item
+        waiting += item.values() if isinstance(item, dict) else item if isinstance(item, list | tuple) else ()
 
 
 def _check_unicode(name: str, text: str) -> None:

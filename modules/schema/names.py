@@ -5,14 +5,14 @@ from __future__ import annotations
 import re
 from collections.abc import Sequence
 
-from adjudge.runtime.text import words
+from adjudge.modules.schema.types import label_key
+from adjudge.runtime.text import words, words_and_signs
 
 _LEAD_IN = re.compile(
     r"^\W*(?:(?:the|my|best|final|right|correct|next)\s+)*(?:answer|choice|type|option|step)\W*(?:is\b|:)"
     r"|^\W*I(?: would|'d)? (?:choose|pick|select)\b",
     re.IGNORECASE,
 )
-_SIGNIFICANT = re.compile(r"[^\W_]|[+#]|(?<!\w)-(?=\d)|(?<=\d)\.(?=\d)")
 _SHORTEST_PARTIAL = 3
 _NEGATIONS = {"no", "not", "non", "none", "never", "null", "nothing", "neither"}
 
@@ -23,10 +23,13 @@ def match_name(written: str, names: Sequence[str]) -> str | None:
     Case and punctuation are forgiven, and so is a part of just one name. More words than the name
     has never are: they may negate it, or name something else.
     """
-    for text in (written, written.strip(), _LEAD_IN.sub("", written).strip()):
+    # Where no name has a sign, an arrow or an emoji around a word is decoration.
+    is_plain = not re.search(r"\d", written) and all(_letters(name) == "".join(words(name)) for name in names)
+    unwrapped = re.sub(r"^<(.*)>$", r"\1", _LEAD_IN.sub("", written).strip())
+    for text in (written, written.strip(), re.sub(r"^[^\w+#-]+", "", unwrapped) if is_plain else unwrapped):
         if text in names:
             return text
-        for fold in (str.casefold, _letters):
+        for fold in (label_key, _letters):
             if fold(text) and (equal := [name for name in names if fold(name) == fold(text)]):
                 return equal[0] if len(equal) == 1 else None
     part = words(text)
@@ -42,8 +45,9 @@ def match_name(written: str, names: Sequence[str]) -> str | None:
 
 
 def _letters(text: str) -> str:
-    """Without punctuation, but for the marks that tell C# from C++, -1 from 1 and 1.10 from 11.0."""
-    return "".join(_SIGNIFICANT.findall(text.lstrip("# ").casefold()))
+    """Without punctuation, but with what tells C# from C++, A- from A, <5 from >5 and 1.10 from 11.0."""
+    pieces = re.split(r"(?<=\d)\.(?=\d)", text.lstrip("# "))
+    return ".".join("".join(words_and_signs(piece)) for piece in pieces)
 
 
 def _holds(name: list[str], part: list[str]) -> bool:

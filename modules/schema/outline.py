@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from typing import Any
 
+from adjudge.modules.schema.types import ENUM_NAMES
 from adjudge.runtime.json_schema import Schema, resolve
 from adjudge.runtime.text import one_line, quoted
 
@@ -56,6 +57,8 @@ def _outline(schema: Any, root: Schema, seen: set[str], optional: bool = False) 
         seen.add(reference)
     if "const" in schema:
         return quoted(schema["const"])
+    if ENUM_NAMES in schema:
+        return " | ".join(f"{quoted(value)} for {name}" for name, value in schema[ENUM_NAMES].items())
     if "enum" in schema:
         return " | ".join(map(quoted, schema["enum"]))
     if "properties" in schema:

@@ -4,15 +4,16 @@ from __future__ import annotations
 
 import functools
 import json
+import warnings
 from collections.abc import Callable
 from typing import Annotated, Any
 
 import dspy
 import pydantic
 
-from adjudge.modules.schema.tidying import reply_schema, tidy
-from adjudge.modules.schema.types import schema_of_class
-from adjudge.modules.schema.validation import Rejected, explain
+from adjudge.modules.schema.tidying import reply_schema, scored_form, tidy
+from adjudge.modules.schema.types import schema_of_class, with_enum_names
+from adjudge.modules.schema.validation import Rejected, explain, fields_of_model, fits_schema, is_only_strict
 from adjudge.runtime.errors import InputError
 from adjudge.runtime.json_schema import Schema, closed_values
 from adjudge.runtime.text import plain, quoted
@@ -25,11 +26,9 @@ def _model(name: str, fields: dict[str, Any]) -> type[pydantic.BaseModel]:
         key: (Annotated[field.annotation, *field.metadata, pydantic.Field()], _default(field))
         for key, field in fields.items()
     }
-    return pydantic.create_model(
-        name,
-        __config__=pydantic.ConfigDict(protected_namespaces=(), arbitrary_types_allowed=True),
-        **definitions,
-    )
+    config = pydantic.ConfigDict(protected_namespaces=(), arbitrary_types_allowed=True)
+    with warnings.catch_warnings(action="ignore"):  # Of names such as `json`, whose methods we never call.
+        return pydantic.create_model(name, __config__=config, **definitions)
 
 
 def _default(field: Any) -> Any:
@@ -52,9 +51,11 @@ class SignatureForm:
             raise InputError(f"{signature.__name__}: an input cannot be named {min(taken)!r}; rename it")
         self.inputs = _model("Inputs", signature.input_fields)
         self.outputs = _model("Outputs", outputs)
+        self.descriptions = [field.json_schema_extra.get("desc", "") for field in outputs.values()]
         self._lone = self.output_names[0] if len(self.output_names) == 1 else None
         self.schema = reply_schema(self.outputs.model_json_schema())
-        self.asked_schema = dict(self.schema)
+        self.named_schema = with_enum_names(self.schema, self.outputs)
+        self.asked_schema = dict(self.named_schema)
         if self.reasons:
             self.asked_schema["properties"] = {"reasoning": {"type": "string"}, **self.schema["properties"]}
             self.asked_schema["required"] = ["reasoning", *self.schema.get("required", ())]
@@ -71,13 +72,25 @@ class SignatureForm:
 
     def check_inputs(self, inputs: dict[str, Any]) -> dict[str, Any]:
         try:
-            return dict(self.inputs.model_validate(inputs))
+            return fields_of_model(self.inputs.model_validate(inputs))
         except pydantic.ValidationError as error:
             raise InputError(explain(error)) from None
 
-    def read(self, reply: dict[str, Any]) -> tuple[Any, dict[str, Any]]:
+    def _validated(self, written: dict[str, Any]) -> pydantic.BaseModel:
         try:
-            outputs = dict(self.outputs.model_validate_json(json.dumps(tidy(reply, self.schema))))
+            return self.outputs.model_validate_json(json.dumps(written))
+        except pydantic.ValidationError as error:
+            if not (is_only_strict(error) and fits_schema(written, self.schema)):
+                raise
+            return self.outputs.model_validate(written, strict=False)
+
+    def scored(self, value: Any) -> dict[str, Any]:
+        """A JSON value's outputs, as they are compared."""
+        return scored_form(self.outputs_of(value), self.schema, self.schema)  # type: ignore[no-any-return]
+
+    def read(self, reply: dict[str, Any], stated: str | None = None) -> tuple[Any, dict[str, Any]]:
+        try:
+            outputs = fields_of_model(self._validated(tidy(reply, self.named_schema, stated=stated)))
         except pydantic.ValidationError as error:
             raise Rejected("valid", explain(error)) from None
         reasoning = {"reasoning": reply.get("reasoning")} if self.reasons else {}
@@ -105,7 +118,7 @@ class SignatureForm:
             raise InputError(f"expected must hold some of {', '.join(self.output_names)}, and nothing else")
         checked = self.outputs.model_construct()
         try:
-            for name, item in tidy(outputs, self.schema).items():
+            for name, item in tidy(outputs, self.named_schema).items():
                 self.outputs.__pydantic_validator__.validate_assignment(checked, name, item)
         except pydantic.ValidationError as error:
             raise InputError(f"expected does not fit the Signature: {explain(error)}") from None

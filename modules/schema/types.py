@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+import enum
 import functools
 import inspect
+import re
 import unicodedata
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
@@ -13,11 +15,12 @@ import pydantic
 from pydantic.json_schema import GenerateJsonSchema
 
 from adjudge.runtime.errors import InputError
-from adjudge.runtime.json_schema import Schema, resolve
+from adjudge.runtime.json_schema import Schema, resolve, transform
 from adjudge.runtime.search import TextIndex
-from adjudge.runtime.text import did_you_mean, one_line, quoted, shorten
+from adjudge.runtime.text import did_you_mean, one_line, quoted, shorten, words
 
 UNWRITABLE = "x-no-json-form"
+ENUM_NAMES = "x-enum-names"
 MOST_TYPES = 10_000
 
 
@@ -42,11 +45,44 @@ def schema_of_class(cls: type) -> Schema:
     return resolve(schema, schema)  # A recursive class is only a reference to its own definition.
 
 
+class _NamingSchema(_TolerantSchema):
+    def enum_schema(self, schema: Any) -> Schema:
+        described = super().enum_schema(schema)
+        names = dict(zip((member.name for member in schema["members"]), described["enum"], strict=True))
+        says_more = any(words(name) != words(str(value)) for name, value in names.items())
+        return {**described, ENUM_NAMES: names} if says_more else described
+
+
+@functools.lru_cache(maxsize=2048)
+def _named_enums(cls: type[pydantic.BaseModel]) -> dict[str, Schema]:
+    definitions = cls.model_json_schema(schema_generator=_NamingSchema).get("$defs", {})
+    return {name: each[ENUM_NAMES] for name, each in definitions.items() if ENUM_NAMES in each}
+
+
+def with_enum_names(schema: Schema, cls: type | None) -> Schema:
+    """With the names of the class's Enum members, which a saved program's schemas do not hold."""
+    if cls is None or not issubclass(cls, pydantic.BaseModel) or not (named := _named_enums(cls)):
+        return schema
+    definitions = {
+        name: {**each, ENUM_NAMES: named[name]} if name in named else each
+        for name, each in schema.get("$defs", {}).items()
+    }
+    return {**schema, "$defs": definitions}
+
+
+def without_enum_names(schema: Schema) -> Schema:
+    """Providers refuse a keyword that they do not know."""
+    if "$defs" not in schema:
+        return schema
+    return transform(schema, lambda node: {key: node[key] for key in node if key != ENUM_NAMES})  # type: ignore[no-any-return]
+
+
 @dataclass(frozen=True, eq=False)
 class TypeSpec:
     name: str
     schema: Schema
     cls: type | None = None
+    member: enum.Enum | None = None
 
     @property
     def description(self) -> str:
@@ -58,20 +94,31 @@ class TypeSpec:
 
     @property
     def given(self) -> Any:
-        """What a choice returns: the caller's class, or else the name."""
-        return self.cls or self.name
+        """What a choice returns: the caller's class or Enum member, or else the name."""
+        return self.cls or self.name if self.member is None else self.member
 
     def described_as(self, schema: Schema | None) -> TypeSpec:
-        return TypeSpec(self.name, schema or self.schema, self.cls)
+        return TypeSpec(self.name, schema or self.schema, self.cls, self.member)
 
 
 def label_key(label: str) -> str:
-    return one_line(unicodedata.normalize("NFKC", label)).casefold()
+    """Equal for labels that differ in case or spaces, or as 3 and 3.0 do."""
+    folded = one_line(unicodedata.normalize("NFKC", label)).casefold().replace("\u2212", "-")
+    return re.sub(r"^(-?\d+)[.,]00?$", r"\1", folded)
+
+
+def as_types(given: Any) -> Any:
+    """A lone class as a list of one. An Enum is a list of its members already."""
+    return [given] if isinstance(given, type) and not issubclass(given, enum.Enum) else given
 
 
 def read_type(item: Any, name: str | None = None) -> TypeSpec:
     if isinstance(item, TypeSpec):
         return item
+    if isinstance(item, enum.Enum):
+        own = item.value if isinstance(item.value, str) else item.name
+        about = {} if words(own) == words(item.name) else {"description": item.name}
+        return TypeSpec(name or own, about, member=item)
     if isinstance(item, type):
         return TypeSpec(name or item.__name__, schema_of_class(item), item)
     if isinstance(item, str):
@@ -92,7 +139,7 @@ class TypeSet(Mapping[str, TypeSpec]):
             if not all(isinstance(name, str) and name.strip() for name in types):
                 raise InputError("every type needs a name that is text and not empty")
             specs = [read_type(item, name) for name, item in types.items()]
-        elif isinstance(types, Iterable) and not isinstance(types, str | bytes | type):
+        elif isinstance(types, Iterable) and not isinstance(types, str | bytes):
             specs = [read_type(item) for item in types]
             if isinstance(types, set | frozenset):
                 specs.sort(key=lambda spec: spec.name)  # The prompt must not vary from run to run.
@@ -137,15 +184,22 @@ class TypeSet(Mapping[str, TypeSpec]):
 
     def find(self, item: Any, *, loosely: bool = False) -> TypeSpec:
         """The member that is this class or has this name. `loosely` forgives case and spaces."""
-        name = item
-        if loosely and isinstance(item, str) and item not in self._specs:
-            alike = [each for each in self._specs if label_key(each) == label_key(item)]
-            name = alike[0] if len(alike) == 1 else item
+        name = read_type(item).name if isinstance(item, enum.Enum) else item
+        if loosely and isinstance(name, str) and name not in self._specs:
+            alike = {self.aliases[each] for each in self.aliases if label_key(each) == label_key(name)}
+            name = alike.pop() if len(alike) == 1 else name
         if isinstance(item, type):
             name = next((spec.name for spec in self._specs.values() if spec.cls is item), item.__name__)
         if not isinstance(name, str) or name not in self._specs:
             raise InputError(f"{shorten(quoted(name))} is not one of the types. {did_you_mean(name, self)}")
         return self._specs[name]
+
+    @functools.cached_property
+    def aliases(self) -> dict[str, str]:
+        """Each type's name, under itself and under its Enum member's name and value."""
+        members = [(spec.member, name) for name, spec in self.items() if spec.member is not None]
+        others = {str(alias): name for member, name in members for alias in (member.value, member.name)}
+        return {**others, **{name: name for name in self}}
 
     @functools.cached_property
     def index(self) -> TextIndex:

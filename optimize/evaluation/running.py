@@ -43,6 +43,7 @@ def evaluate(
     data: Any,
     *,
     columns: Mapping[str, str] | None = None,
+    encoding: str | None = None,
     sample: int | None = None,
     seed: int = 0,
     compare: Mapping[str, Decision[Any]] | None = None,
@@ -57,7 +58,7 @@ def evaluate(
     if sample is not None and sample < 1:
         raise InputError(f"sample must be at least 1, not {sample}")
     program = working_copy(decision, data)
-    rows, labels = _drawn(program, needed_split(data, "test"), columns, sample, seed)
+    rows, labels = _drawn(program, needed_split(data, "test"), columns, encoding, sample, seed)
     if not program.record:
         adapt(program, labels)
     for row in rows:  # A bad last row must not surface after an hour of calls.
@@ -97,21 +98,28 @@ async def aevaluate(decision: Decision[Any], data: Any, **options: Any) -> Repor
 
 
 def _drawn(
-    program: Decision[Any], source: Any, columns: Mapping[str, str] | None, sample: int | None, seed: int
+    program: Decision[Any],
+    source: Any,
+    columns: Mapping[str, str] | None,
+    encoding: str | None,
+    sample: int | None,
+    seed: int,
 ) -> tuple[list[PlacedRow], list[Row]]:
     """The rows to score, and the labels of them all. A file is read twice, so that only a sample is held."""
     if sample is None or not isinstance(source, str | os.PathLike) or not os.path.isfile(source):
-        source, columns = all_rows(program, source, columns), None
+        source, columns = all_rows(program, source, columns, encoding), None
     labels = [
         {
             "expected": label if isinstance(label := row.data.get("expected", ""), str | None) else "",
             "types": "types" in row.data,
         }
-        for row in sound_rows(program, source, columns)
+        for row in sound_rows(program, source, columns, encoding)
     ]
     chosen = set(random.Random(seed).sample(range(len(labels)), min(sample or len(labels), len(labels))))
-    rows = [row for number, row in enumerate(sound_rows(program, source, columns)) if number in chosen]
-    return rows or all_rows(program, source, columns), labels
+    rows = [
+        row for number, row in enumerate(sound_rows(program, source, columns, encoding)) if number in chosen
+    ]
+    return rows or all_rows(program, source, columns, encoding), labels
 
 
 def _rules_only(program: Decision[Any]) -> Decision[Any]:

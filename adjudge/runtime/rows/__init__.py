@@ -6,7 +6,7 @@ import os
 import re
 from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
-from typing import Any
+from typing import IO, Any
 
 from adjudge.runtime.errors import InputError
 from adjudge.runtime.rows.columns import Columns
@@ -14,18 +14,20 @@ from adjudge.runtime.rows.frames import read_frame, read_parquet
 from adjudge.runtime.rows.json_files import read_json_file, read_json_lines, read_types
 from adjudge.runtime.rows.placed import PlacedRow, placed
 from adjudge.runtime.rows.tables import read_delimited
-from adjudge.runtime.rows.text_files import open_text
+from adjudge.runtime.rows.text_files import as_text, decoding, encoding_of
 from adjudge.runtime.rows.workbooks import read_workbook
 
-__all__ = ["Columns", "PlacedRow", "read_json_lines", "read_rows", "read_types"]
+__all__ = ["Columns", "PlacedRow", "read_json_lines", "read_rows", "read_stream", "read_types"]
 _JSON_OPENING = re.compile(r'\{\s*["}]|\[[{\r\n]')
 
 
-def read_rows(source: Any, columns: Columns | None = None) -> Iterator[PlacedRow]:
+def read_rows(
+    source: Any, columns: Columns | None = None, encoding: str | None = None
+) -> Iterator[PlacedRow]:
     """Rows under the names that `columns` wants."""
     columns = columns or Columns()
     if isinstance(source, str | os.PathLike):
-        rows = _read_file(Path(source), columns)
+        rows = _read_file(Path(source), columns, encoding)
     elif hasattr(source, "itertuples") or hasattr(source, "features"):
         rows = read_frame(source)
     elif isinstance(source, Iterable) and not isinstance(source, Mapping | bytes):
@@ -37,7 +39,13 @@ def read_rows(source: Any, columns: Columns | None = None) -> Iterator[PlacedRow
     return map(columns.renamed, rows)
 
 
-def _read_file(path: Path, columns: Columns) -> Iterator[PlacedRow]:
+def read_stream(stream: IO[bytes], name: str, encoding: str | None = None) -> Iterator[PlacedRow]:
+    """JSON lines, each as soon as it has come."""
+    with decoding(name):
+        yield from read_json_lines(as_text(stream, encoding) if encoding else stream, name)
+
+
+def _read_file(path: Path, columns: Columns, encoding: str | None) -> Iterator[PlacedRow]:
     sheet = None
     if not path.exists() and ".xlsx#" in path.name.lower():
         name, _, sheet = path.name.rpartition("#")
@@ -45,7 +53,7 @@ def _read_file(path: Path, columns: Columns) -> Iterator[PlacedRow]:
     try:
         if not path.is_file() and path.exists() and not path.is_dir():  # A pipe can be read only once.
             with path.open("rb") as stream:
-                yield from read_json_lines(stream, str(path))
+                yield from read_stream(stream, str(path), encoding)
             return
         with path.open("rb") as stream:
             opening = stream.read(4)
@@ -56,7 +64,8 @@ def _read_file(path: Path, columns: Columns) -> Iterator[PlacedRow]:
         elif opening == b"\xd0\xcf\x11\xe0" or opening[:2] == b"\x1f\x8b":
             raise InputError(f"{path} is an old, locked or compressed file. Save it as plain .xlsx or .csv.")
         else:
-            with open_text(path) as text:
+            with decoding(str(path)), path.open("rb") as stream:
+                text = as_text(stream, encoding or encoding_of(path))
                 first = text.read(4096).lstrip()
                 text.seek(0)
                 is_json = "json" in path.suffix.lower() or _JSON_OPENING.match(first)

@@ -40,7 +40,7 @@ def read_json_file(text: IO[str], name: str) -> Iterator[PlacedRow]:
             yield from read_json_lines(text, name)
             return
         whole = json.load(text)
-    except (ValueError, RecursionError) as error:
+    except (json.JSONDecodeError, RecursionError) as error:
         raise InputError(f"{name} is not valid JSON: {error}") from None
     rows = whole if isinstance(whole, list) else _rows_inside(whole) or [whole]
     yield from (placed(f"{name}, row {number}", row) for number, row in enumerate(rows, 1))

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 from typing import Any
 
 
@@ -16,6 +17,17 @@ class PlacedRow:
     """It is a table's, where a text may stand for JSON, and an empty one for nothing."""
     has_decimal_commas: bool = False
     """Spreadsheets part cells with semicolons where numbers are written 1.250,50."""
+    columns: Mapping[str, str] = field(default_factory=dict)
+    """The file's own name for each input, and for the label."""
+
+    @property
+    def id(self) -> dict[str, Any]:
+        """`{"id": ...}` if the row has one, to carry into what is made of it."""
+        return next(({"id": cell} for name, cell in self.data.items() if str(name).casefold() == "id"), {})
+
+
+class StoredNumber(str):
+    """A workbook's number, whose point is a decimal one whatever the column's texts do."""
 
 
 def placed(place: str, row: Any) -> PlacedRow:

@@ -13,7 +13,7 @@ from typing import Any
 
 from adjudge.runtime.errors import InputError, require_extra
 from adjudge.runtime.rows.columns import Columns
-from adjudge.runtime.rows.placed import PlacedRow
+from adjudge.runtime.rows.placed import PlacedRow, StoredNumber
 from adjudge.runtime.rows.tables import MOST_ROWS_ABOVE_HEADER, Line, header_of, no_header, table_rows
 
 
@@ -75,6 +75,8 @@ def _formula_rows(path: Path, title: str) -> set[int]:
 
 
 def _as_shown(cell: Any) -> str:
+    from openpyxl.utils.escape import unescape
+
     value = cell.value
     if isinstance(value, bool):
         return str(value).lower()
@@ -82,4 +84,6 @@ def _as_shown(cell: Any) -> str:
         return str(int(value)).zfill(len(cell.number_format) if set(cell.number_format) == {"0"} else 0)
     if isinstance(value, datetime.datetime):
         return value.isoformat().removesuffix("T00:00:00")
-    return "" if value is None else str(value)
+    if isinstance(value, float):
+        return StoredNumber(f"{value:.15g}")  # As far as a spreadsheet counts: 0.1 + 0.2 shows as 0.3.
+    return "" if value is None else unescape(str(value))

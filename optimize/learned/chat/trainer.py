@@ -56,7 +56,9 @@ def train_instructions(job: Learning) -> Fitted:
     require_learned()
     for outcome in settings.max_error_for.keys() - set(_OUTCOMES):
         raise InputError(f"there is no outcome or operation {outcome!r}. {did_you_mean(outcome, _OUTCOMES)}")
-    with tqdm(total=100, desc="Learning", unit="%", disable=not settings.progress, leave=False) as bar:
+    with tqdm(
+        total=100, desc="Learning", unit="%", disable=not settings.progress or None, leave=False
+    ) as bar:
         return _fit_board(settings, program, rows, dev, bar.update)
 
 

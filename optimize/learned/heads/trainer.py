@@ -35,7 +35,9 @@ def train_heads(job: Learning) -> Fitted:
             raise InputError(f"no row has the outcome {outcome!r}. {did_you_mean(outcome, outcomes)}")
     from adjudge.optimize.learned.heads.fitting import Fitting
 
-    with tqdm(total=100, desc="Learning", unit="%", disable=not job.settings.progress, leave=False) as bar:
+    with tqdm(
+        total=100, desc="Learning", unit="%", disable=not job.settings.progress or None, leave=False
+    ) as bar:
         return Fitting(job.settings, program, bar).run(every_row, cases, shapes, len(rows))
 
 
