@@ -80,6 +80,7 @@ def test_cells_are_read(tmp_path, kind, cells, values):
         (float, ["1,250"], "thousands or a fraction"),
         (float, ["10²"], "valid number"),
         (float, ["5%"], "valid number"),
+        (float, ["NaN"], "valid number"),
         (float, ["#DIV/0!"], "a spreadsheet's error"),
         (list[str], ["red, blue"], "JSON"),
         (list[int], ["1,250"], "JSON"),

@@ -23,6 +23,7 @@ def test_a_tasks_list_may_be_one_string(key, text):
         ("", ()),
         ("src/*.{go,py}", ("src/*.{go,py}",)),
         ("{api,pdf}", ("{api,pdf}",)),
+        ("docs/My Notes.md", ("docs/My Notes.md",)),
         ("[id]/page.tsx, app/(shop)/[slug]", ("[id]/page.tsx", "app/(shop)/[slug]")),
         ("Map<K, V>, save(a, b)", ("Map<K, V>", "save(a, b)")),
         ('"My Notes.md", a.go', ("My Notes.md", "a.go")),

@@ -2,12 +2,10 @@
 
 from __future__ import annotations
 
-import ast
-import contextlib
-import json
 import re
 from typing import Any
 
+from adjudge.modules.schema.spellings import written_structure
 from adjudge.runtime.errors import InputError
 from adjudge.runtime.text import quoted, shorten
 
@@ -16,6 +14,9 @@ _BRACKETED = re.compile(r"\{[^{}\n]*\}|\([^()\n]*\)|\[[^\[\]\n]*\]|<[^<>\n]*>")
 _SEPARATORS = r"\r\n,;|\t\uff0c\u3001"
 _BULLET = re.compile(r"^[ ]*(?:[-*•]|\d+[.)]) +", re.MULTILINE)
 _QUOTED = re.compile(r"""(["'`])(.+)\1""")
+_SPACED_FILE = re.compile(
+    r"[\w -]+\.\w+|(?:[\w-]+/)+[\w-]+(?: [\w-]+)+\.\w+"
+)  # Only its end is like a file's.
 _DEEPEST = 8
 
 
@@ -24,20 +25,13 @@ def listed(key: str, value: Any, *, of_objects: bool = False, with_spaces: bool 
     if not isinstance(value, str):
         return value
     text = value.strip()
-    items = _literal(text) if text else []
+    items = written_structure(text) if text else []
+    items = items if isinstance(items, list) else None
     if items is None and not of_objects:
         items = _separated(_BULLET.sub("", text), with_spaces)
     if items is None:
         raise InputError(f"{key} must be a list, and {shorten(quoted(value), 80)} is not clearly one")
     return items
-
-
-def _literal(text: str) -> list[Any] | None:
-    for read in (json.loads, ast.literal_eval) if text[0] in "[(" else ():
-        with contextlib.suppress(ValueError, SyntaxError, TypeError, RecursionError, MemoryError):
-            if isinstance(items := read(text), list | tuple):
-                return list(items)
-    return None
 
 
 def _separated(text: str, with_spaces: bool) -> list[str] | None:
@@ -53,7 +47,8 @@ def _separated(text: str, with_spaces: bool) -> list[str] | None:
             item = in_quotes[2]
         if re.search(r"""["`]|^'|'$""", item) or re.search(r"[\[\]]", found[0]):
             return None
-        if not in_quotes and re.search(r"\s", found[0].strip()) and (not with_spaces or item == text):
+        has_space = re.search(r"\s", found[0].strip()) and not _SPACED_FILE.fullmatch(item)
+        if not in_quotes and has_space and (not with_spaces or item == text):
             return None  # It may be one name, or several.
         items += [item] * bool(item)
     if with_spaces and len(set(re.findall(f"[{_SEPARATORS}]", masked)) - {"\r"}) > 1:

@@ -158,6 +158,8 @@ def _read(text: str, options: list[Schema], root: Schema) -> Any:
         return text
     if kinds & {"array", "object"}:
         return _structure(text.strip(), options, root)
+    if _bare(text) == "nan":  # pydantic would take it for a number.
+        return None
     numbers = set(spellings.number_readings(text.strip(_DECORATION)).values()) if kinds & _NUMBERS else set()
     if len(numbers) == 1 and not text.lstrip(_DECORATION.replace(".", "")).startswith("."):
         return spellings.json_number(numbers.pop(), "number" not in kinds)
