@@ -37,6 +37,7 @@ if TYPE_CHECKING:
     from adjudge.optimize.evaluation.report import Report
     from adjudge.optimize.evaluation.running import aevaluate, evaluate
     from adjudge.optimize.learned.optimizer import LearnedOptimizer
+    from adjudge.optimize.suggesting import suggest
     from adjudge.signatures.finished import Status
     from adjudge.signatures.instructions import Operation, Proposal
     from adjudge.signatures.readiness import Verdict
@@ -66,6 +67,7 @@ _HOMES = {
     "modules.catalog.loading": ["load"],
     "modules.catalog.bare": ["achoose_type", "afill", "choose_type", "fill"],
     "modules.core.result": ["Result"],
+    "optimize.suggesting": ["suggest"],
     "optimize.compiling": ["acompile", "compile"],
     "optimize.evaluation.running": ["aevaluate", "evaluate"],
     "optimize.learned.optimizer": ["LearnedOptimizer"],
@@ -112,6 +114,7 @@ __all__ = [
     "load",
     "parse_instruction",
     "render_instruction",
+    "suggest",
     "wait",
     "wait_async",
 ]

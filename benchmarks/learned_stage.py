@@ -56,7 +56,7 @@ def serve(data: Path, folder: str) -> None:
     started = time.perf_counter()
     program = adjudge.load(folder, lm="none")
     loading = time.perf_counter() - started
-    encoder, rows = program.heavy_part().load()[0], read(data / "test.jsonl")
+    encoder, rows = program.heavy_part().load().encoder, read(data / "test.jsonl")
     rows = rows[:: max(1, len(rows) // 600)]
     calls = {"call": lambda text: program(context=text), "bare": encoder.encode}
     times: dict[str, list[float]] = {name: [] for name in calls}

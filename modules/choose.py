@@ -14,7 +14,10 @@ from adjudge.modules.core.question import Asking, Question
 from adjudge.modules.core.typed import TypedDecision
 from adjudge.modules.core.values import labelled
 from adjudge.modules.learned.heads.shape import Shape
-from adjudge.modules.schema.case import Case, Row
+from adjudge.modules.learned.names import NAMES_ENCODER, SHARPNESS, names_for
+from adjudge.modules.learned.protocol import HeavyPart
+from adjudge.modules.learned.reasons import alternatives, softmax, words_that_count
+from adjudge.modules.schema.case import NO_ANSWER, Case, Row
 from adjudge.modules.schema.names import match_name
 from adjudge.modules.schema.spellings import number_readings
 from adjudge.modules.schema.types import TypeSet, TypeSpec, label_key
@@ -97,6 +100,30 @@ class Choose(TypedDecision[Any]):
         chosen = yield from self.ask_type(case)
         return None if chosen is None else chosen.given
 
+    def part_for(self, case: ChoiceCase, *, to_ask: bool) -> HeavyPart | None:
+        is_needed = len(case.types) > _LISTED_WHOLE and not case.ranking if to_ask else self._guesses_by_name
+        return NAMES_ENCODER if is_needed else None
+
+    @property
+    def _guesses_by_name(self) -> bool:
+        return self.name == "choose" and not self.compiled.advises_only
+
+    def static_answer(self, case: Any) -> Any:
+        """The type whose name and description are nearest to the text."""
+        if not (self._guesses_by_name and case.text.strip() and (names := names_for(case.types.schemas()))):
+            return NO_ANSWER
+        text = names.encode(case.text)
+        if case.allow_none and names.is_unrelated(text):
+            return None
+        return case.types[names.labels[int(names.scores(text).argmax())]].given
+
+    def grounds(self, case: ChoiceCase) -> dict[str, Any]:
+        if self.compiled.stage or not (names := names_for(case.types.schemas())):
+            return super().grounds(case)
+        chances = softmax(names.by_name(text := names.encode(case.text)), SHARPNESS)
+        counted = words_that_count(text.text, lambda less: names.by_name(names.encode(less)))
+        return {"alternatives": alternatives(chances), "words": counted}
+
     def shape_of(self, case: ChoiceCase) -> Shape | None:
         is_forced = len(case.types) == 1 and not case.allow_none and self.calls_per_answer == 1
         return None if is_forced else Shape(case.types.schemas(), allow_none=case.allow_none)
@@ -139,11 +166,14 @@ class Choose(TypedDecision[Any]):
         return None if chosen is None else case.types[chosen]
 
     def shortlist(self, case: ChoiceCase) -> list[str]:
-        """The learned stage's, else types of similar compiled rows in turn with similarly worded types."""
+        """The learned stage's, else types of similar compiled rows in turn with those of similar names."""
         if case.ranking:
             return case.ranking
         names = list(case.types)
-        by_words = [names[position] for position in case.types.index.nearest(case.text, _SHORTLIST)]
+        if reader := names_for(case.types.schemas()):
+            by_words = [names[n] for n in (-reader.scores(reader.encode(case.text))).argsort()[:_SHORTLIST]]
+        else:
+            by_words = [names[position] for position in case.types.index.nearest(case.text, _SHORTLIST)]
         similar = self.compiled.bank.nearest(case.text, self.text_of_row, _VOTING_ROWS)
         by_rows = dict.fromkeys(self.type_name(row["expected"]) for row in similar)
         merged = dict.fromkeys(name for pair in zip_longest(by_rows, by_words) for name in pair)

@@ -6,24 +6,29 @@ import hashlib
 import json
 import os
 import random
+import warnings
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
 from adjudge.modules.catalog.cells import rows_for
+from adjudge.modules.choose import Choose
 from adjudge.modules.core.decision import Decision
 from adjudge.modules.core.path import by_rule
 from adjudge.modules.core.typed import TypedDecision
 from adjudge.modules.core.values import case_of, inputs_of, labelled
 from adjudge.modules.schema.case import NO_ANSWER, Row
 from adjudge.modules.schema.types import TypeSet
-from adjudge.runtime.errors import InputError
+from adjudge.runtime.errors import DataWarning, InputError
+from adjudge.runtime.models import NO_MODEL
 from adjudge.runtime.rows import PlacedRow, read_types
-from adjudge.runtime.text import words_and_signs
+from adjudge.runtime.text import counted, words_and_signs
 
 _SUFFIXES = ("jsonl", "json", "csv", "tsv", "xlsx", "parquet")
 _HELD_OUT_SHARE = 0.2
+TAUGHT = "taught"
+"""How a row was picked that a model wrote or labelled while compiling."""
 
 
 def _is_folder(data: Any) -> bool:
@@ -64,8 +69,12 @@ def working_copy(decision: Decision[Any], data: Any) -> Decision[Any]:
     return copy
 
 
-def adapt(program: Decision[Any], rows: Sequence[Row]) -> None:
+def adapt(program: Decision[Any], rows: Sequence[Row], none_share: float | None = None) -> None:
     """Take from the rows what the caller left open, such as the types, and keep it with the program."""
+    if none_share is not None:
+        if not isinstance(program, Choose) or program.allow_none is False:
+            raise InputError("none_share is for choose and decide, where they may answer none")
+        program.allow_none = True
     if isinstance(program, TypedDecision):
         program.adapt_to(rows)
     program.compiled.settings = program.settings()
@@ -82,10 +91,17 @@ def located(place: str) -> Iterator[None]:
 def sound_rows(
     decision: Decision[Any], source: Any, columns: Mapping[str, str] | None, encoding: str | None = None
 ) -> Iterator[PlacedRow]:
+    skipped = []
     for row in rows_for(decision, source, columns, encoding):
         if row.problem:
             raise InputError(f"{row.place}: {row.problem}")
-        yield row
+        if row.is_unanswered:
+            skipped.append(row.place)
+        else:
+            yield row
+    if skipped:
+        message = f"{counted(len(skipped), 'suggested row')} skipped for no label; the first is {skipped[0]}"
+        warnings.warn(message, DataWarning, stacklevel=2)
 
 
 def all_rows(
@@ -143,19 +159,20 @@ class Splits:
     ) -> None:
         self._program, self._every_row, self._wanted, self._seed = program, rows, wanted, seed
         self.rows, self.dev = _left_by_rules(program, rows), _left_by_rules(program, dev)
-        if not self.rows:
+        if rows and not self.rows:
             raise InputError("the rules answer every row, so there is nothing to compile")
 
     def held_out(self) -> list[Row]:
         if unseen := self.apart_from(self.dev, self.rows):
             return random.Random(self._seed).sample(unseen, min(self._wanted, len(unseen)))
-        inputs = len({input_key(self._program, row) for row in self.rows})
+        own = [row for row in self.rows if row.get("picked") != TAUGHT]
+        inputs = len({input_key(self._program, row) for row in own})
         if inputs < 2:
             raise InputError(
                 "compiling needs at least two different rows: one to learn from, and one to score on"
             )
         count = max(1, min(self._wanted, int(inputs * _HELD_OUT_SHARE)))
-        return hold_out(self._program, self.rows, count, self._seed)[1]
+        return hold_out(self._program, own, count, self._seed)[1]
 
     def split(self) -> tuple[list[Row], list[Row]]:
         held_out = self.held_out()
@@ -168,7 +185,7 @@ class Splits:
 
 def may_certify(row: Row) -> bool:
     """A bound is for traffic as it comes, and rows picked for being uncertain are not that."""
-    return row.get("picked") != "uncertain"
+    return row.get("picked") not in ("uncertain", TAUGHT)
 
 
 def teachers_of(rows: Iterable[Row]) -> list[str]:
@@ -179,3 +196,9 @@ def teachers_of(rows: Iterable[Row]) -> list[str]:
 
 def fingerprint(rows: Sequence[Row]) -> str:
     return hashlib.sha256(json.dumps(rows, sort_keys=True).encode()).hexdigest()
+
+
+def without_model(copy: Decision[Any]) -> Decision[Any]:
+    copy.set_lm(None)
+    copy.configure(lm=NO_MODEL)
+    return copy

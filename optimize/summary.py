@@ -4,62 +4,126 @@ from __future__ import annotations
 
 from typing import Any
 
-from adjudge.optimize.learned.routing import LEAST_ROWS_TO_COMPARE, guess_wins
-from adjudge.runtime.text import counted
+from adjudge.optimize.evaluation.metrics import wilson_interval
+from adjudge.optimize.learned.routing import LEAST_ROWS_TO_COMPARE
+from adjudge.runtime.text import counted, quoted, shorten
+
+_DOUBTS_SHOWN = 5
 
 
 def summarise(record: dict[str, Any]) -> str:
-    lines = [
-        f"Compiled from {counted(record['data']['rows'], 'row')} with the optimizer {record['optimizer']}."
-    ]
-    return "\n".join(
-        lines + _learned_lines(record["learned"]) + _prompt_lines(record) + _route_lines(record["learned"])
-    )
+    data, learned = record["data"], record["learned"]
+    lines = [f"Compiled from {counted(data['rows'], 'row')} with the optimizer {record['optimizer']}."]
+    if data.get("taught_rows"):
+        lines.append(
+            f"{record['teacher']} added {counted(data['taught_rows'], 'row')}, which train and never certify."
+        )
+    if learned is not None:
+        lines += _learned_lines(learned, "the model" if record["model"] else "the fallback")
+    return "\n".join(lines + _prompt_lines(record) + _route_lines(learned) + _doubt_lines(learned or {}))
 
 
-def _learned_lines(learned: dict[str, Any] | None) -> list[str]:
-    if learned is None:
-        return []
+def _learned_lines(learned: dict[str, Any], next_stage: str) -> list[str]:
     if "skipped" in learned:
         return [f"No learned stage: {learned['skipped']}."]
-    rows, answered = learned["held_out_rows"], learned["answered"]
+    lines, rows, answered = _fitting_lines(learned), learned["held_out_rows"], learned["answered"]
     if not rows:
         return [
-            "Every row was picked for being uncertain, so the learned stage is only the flagged fallback.",
-            "To certify it, add rows from `adjudge review --random N` or `adjudge label`.",
+            *lines,
+            "Too few rows were drawn from traffic to measure the stage, so it is only the flagged fallback.",
+            "To bound its error, add rows from `adjudge suggest --random` or `adjudge review --random N`.",
         ]
     teachers = " and ".join(learned.get("agreement_with", ()))
-    lines = [f"The learned stage on {counted(rows, 'held-out row')}:"]
+    tried = (
+        f", cross-validated on {counted(rows, 'row')}"
+        if learned.get("cross_validated")
+        else f" on {counted(rows, 'held-out row')}"
+    )
+    lines.append(f"The learned stage{tried}:")
     if answered:
         lines.append(
             f"  answers   {answered / rows:6.1%}, of which {learned['answered_wrong'] / answered:.1%} wrong"
         )
     if passed := rows - answered:
+        low, high = wilson_interval(learned["guessed_wrong"], passed)
         lines.append(
-            f"  leaves    {passed / rows:6.1%} to the model, and would guess "
-            f"{learned['guessed_wrong'] / passed:.1%} of them wrong"
+            f"  leaves    {passed / rows:6.1%} to {next_stage}, and would guess "
+            f"{learned['guessed_wrong'] / passed:.1%} of them wrong (95% interval {low:.0%} to {high:.0%})"
         )
-    lines += [_budget_line(budget, teachers) for budget in learned["budgets"]]
+    lines += [_budget_line(budget, teachers, learned.get("bound")) for budget in learned["budgets"]]
     if teachers:
         lines.append(
             f"Held-out rows were labelled by {teachers}: these figures are agreement with it, not accuracy."
         )
-    if learned["budgets"] and not any(budget["certified"] for budget in learned["budgets"]):
-        lines.append("Until it is certified, the stage is only the flagged fallback.")
+    return lines + _tier_lines(learned.get("tiers", []))
+
+
+def _fitting_lines(learned: dict[str, Any]) -> list[str]:
+    lines = []
+    if learned.get("unlabelled_rows"):
+        lines.append(f"It also learnt from {counted(learned['unlabelled_rows'], 'unlabelled row')}.")
+    if learned.get("tuned"):
+        lines.append(
+            "The encoder was tuned for the guesses that no bound covers. Figures here are without that."
+        )
+    if learned.get("none_share") is not None:
+        lines.append(
+            f"No row expects null, so {learned['none_share']:.0%} of traffic is taken to be out of scope "
+            "(set it with --none-share). No bound covers such inputs."
+        )
     return lines
 
 
-def _budget_line(budget: dict[str, Any], teachers: str) -> str:
+def _tier_lines(tiers: list[dict[str, Any]]) -> list[str]:
+    if not tiers:
+        return []
+    lines = [
+        "The share of inputs that these rows could answer:",
+        "  --max-error  --bound certified  --bound expected",
+    ]
+    lines += [
+        f"  {each['max_error']:<11g}  {each['certified']:<17.0%}  {each['expected']:.0%}" for each in tiers
+    ]
+    for each in tiers:
+        if bound := next((bound for bound in ("certified", "expected") if each[bound]), None):
+            flags = f"--bound {bound} --max-error {each['max_error']:g}"
+            return [*lines, f"To answer about {each[bound]:.0%} without a model, compile with {flags}."]
+    return [*lines, "No budget answers any yet. Label more rows, or run with --min-confidence."]
+
+
+def _doubt_lines(learned: dict[str, Any]) -> list[str]:
+    if not (rows := learned.get("doubtful")):
+        return []
+    lines = [
+        f"The label may be wrong in {counted(len(rows), 'row')}, which `doubtful` in program.json lists:"
+    ]
+    return lines + [
+        f"  {quoted(shorten(row['text'], 80))} is labelled {quoted(row['label'])}, "
+        f"and looks like {quoted(row['guess'])}"
+        for row in rows[:_DOUBTS_SHOWN]
+    ]
+
+
+def _budget_line(budget: dict[str, Any], teachers: str, kind: str | None) -> str:
     bound = (
         f"at most {budget['max_error'] * 100:g}% {f'disagreement with {teachers}' if teachers else 'error'}"
         + (f" for {budget['outcome']}" if budget["outcome"] else "")
     )
     if budget["certified"]:
         return f"Certified: {bound}, at 95% confidence, on inputs like these rows."
-    if budget["more_rows"] is None:
+    if kind == "expected":
+        if budget["met"]:
+            return f"Expected: {bound} on average, on inputs like these rows. That is no certificate."
+        return f"No threshold gives {bound} on average, so the stage is only the flagged fallback."
+    if (least := budget["more_rows"]) is None:
         return f"Not certified: even its surest answers miss {bound}. Check the labels, or raise --max-error."
-    more = counted(budget["more_rows"], "more row")
-    return f"Not certified: {bound} needs about {more}, or a higher --max-error."
+    most = budget.get("more_rows_at_most")
+    more = (
+        f"about {least:,} to {most:,} more rows"
+        if most
+        else f"at least {counted(least, 'more row')}, and maybe far more"
+    )
+    return f"Not certified: {bound} needs {more}."
 
 
 def _route_lines(learned: dict[str, Any] | None) -> list[str]:
@@ -72,11 +136,6 @@ def _route_lines(learned: dict[str, Any] | None) -> list[str]:
     winner = "They go to the model"
     if learned["route"] == "learned":
         winner = "The guess answers them, uncertified"
-    elif guess_wins(learned["compared_rows"], learned["guess_right"], learned["model_right"]):
-        winner += (
-            " all the same, as the stage is not certified. To let its guess answer, raise --max-error "
-            "until it is, or run with --lm none"
-        )
     elif learned["compared_rows"] < LEAST_ROWS_TO_COMPARE:
         winner += ", since so few rows cannot choose a route: a larger budget scores more"
     return [
@@ -90,7 +149,8 @@ def _route_lines(learned: dict[str, Any] | None) -> list[str]:
 def _prompt_lines(record: dict[str, Any]) -> list[str]:
     scores = record["scores"]
     if scores is None:
-        return ["The prompt was not scored, as there is no model (lm is none)."]
+        lack = "are no labelled rows" if record["model"] else "is no model (lm is none)"
+        return [f"The prompt was not scored, as there {lack}."]
     lines = [f"{record['model']} on {counted(scores['rows'], 'held-out row')}:"]
     for when in ("before", "after"):
         f1 = scores[when]["field_f1"]

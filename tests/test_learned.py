@@ -126,7 +126,7 @@ def test_the_certified_head_never_saw_its_calibration_rows():
     )
     calibrated, refitted = (
         {t for t in head.space.vocabulary if t[:4] == "=ref" and t[4:].isdigit()}
-        for head in program.heavy_part().load()[1:]
+        for head in (program.heavy_part().load().calibrated, program.heavy_part().load().refitted)
     )
     assert (
         len(refitted) == 120

@@ -20,6 +20,7 @@ from adjudge.cli import (
     review_command,
     run_command,
     serve_command,
+    suggest_command,
     wait_command,
 )
 from adjudge.runtime.errors import AdjudgeError
@@ -30,6 +31,7 @@ _COMMANDS = (
     eval_command,
     wait_command,
     serve_command,
+    suggest_command,
     review_command,
     label_command,
     board_command,
@@ -72,7 +74,13 @@ def main(arguments: Sequence[str] | None = None) -> int:
 def _run(arguments: Sequence[str] | None) -> int:
     parser = make_parser()
     options, unknown = parser.parse_known_args(arguments)
-    if unknown:
+    if (
+        unknown
+        and isinstance(getattr(options, "data", None), list)
+        and not any(each[:1] == "-" for each in unknown)
+    ):
+        options.data += unknown  # argparse takes no files after an option, where they may be left out.
+    elif unknown:
         getattr(options, "refuse", parser.error)(f"unrecognized arguments: {' '.join(unknown)}")
     if isinstance(sys.stdout, io.TextIOWrapper):  # A label may be beyond the terminal's encoding.
         sys.stdout.reconfigure(errors="backslashreplace")

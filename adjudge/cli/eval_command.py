@@ -3,14 +3,20 @@
 from __future__ import annotations
 
 import argparse
-import contextlib
 import json
 import sys
 from pathlib import Path
 from typing import Any
 
 import adjudge
-from adjudge.cli.targets import TARGET_HELP, add_file_options, add_shared_options, data_path, open_target
+from adjudge.cli.targets import (
+    TARGET_HELP,
+    add_file_options,
+    add_shared_options,
+    data_path,
+    open_target,
+    rate,
+)
 
 
 def add_to(commands: Any) -> None:
@@ -33,18 +39,11 @@ def add_to(commands: Any) -> None:
         help="save the report as .html or .json, or the wrong rows as .csv",
     )
     parser.add_argument(
-        "--min-accuracy", type=_share, metavar="RATE", help="exit with 1 below this, such as 0.9"
+        "--min-accuracy", type=rate, metavar="RATE", help="exit with 1 below this, such as 0.9"
     )
     add_file_options(parser)
     add_shared_options(parser)
     parser.set_defaults(handler=run)
-
-
-def _share(text: str) -> float:
-    with contextlib.suppress(ValueError):
-        if 0 <= (share := float(text.removesuffix("%")) / (100 if text.endswith("%") else 1)) <= 1:
-            return share
-    raise argparse.ArgumentTypeError(f"{text!r} is not a rate such as 0.9 or 90%")
 
 
 def run(options: argparse.Namespace) -> int:

@@ -10,7 +10,7 @@ from typing import Any
 from adjudge.cli.targets import (
     TARGET_HELP,
     add_file_options,
-    add_log_options,
+    add_result_options,
     add_shared_options,
     data_path,
     log_of,
@@ -31,7 +31,7 @@ def add_to(commands: Any) -> None:
     parser.add_argument(
         "--repo", metavar="REPO", help="for readiness: add this source tree to each row's board"
     )
-    add_log_options(parser)
+    add_result_options(parser)
     add_file_options(parser)
     add_shared_options(parser)
     parser.set_defaults(handler=run)

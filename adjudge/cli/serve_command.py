@@ -14,7 +14,7 @@ from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from adjudge.cli.targets import add_log_options, add_shared_options, log_of, open_target, types_option
+from adjudge.cli.targets import add_result_options, add_shared_options, log_of, open_target, types_option
 from adjudge.runtime.errors import InputError, require_extra
 
 if TYPE_CHECKING:
@@ -42,7 +42,7 @@ def add_to(commands: Any) -> None:
         metavar="N",
         help="requests that may be with the model at once (default: 64, or 8 on the local one)",
     )
-    add_log_options(parser)
+    add_result_options(parser)
     add_shared_options(parser)
     parser.set_defaults(handler=run)
 

@@ -25,6 +25,13 @@ TARGET_HELP = (
 )
 
 
+def rate(text: str) -> float:
+    with contextlib.suppress(ValueError):
+        if 0 <= (share := float(text.removesuffix("%")) / (100 if text.endswith("%") else 1)) <= 1:
+            return share
+    raise argparse.ArgumentTypeError(f"{text!r} is not a rate such as 0.9 or 90%")
+
+
 def add_model_options(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--lm",
@@ -34,6 +41,12 @@ def add_model_options(parser: argparse.ArgumentParser) -> None:
         "--escalate",
         choices=["unsure", "uncertified"],
         help="which guesses go on to the model (default: unsure on the built-in local one, else uncertified)",
+    )
+    parser.add_argument(
+        "--min-confidence",
+        type=rate,
+        metavar="RATE",
+        help="let a guess that is at least this likely answer, uncertified, such as 0.9",
     )
     parser.add_argument("--api-base", metavar="URL", help="where the model is served")
     parser.add_argument(
@@ -86,7 +99,8 @@ def add_file_options(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--encoding", metavar="NAME", help="of a text file that is not UTF-8, such as cp1252")
 
 
-def add_log_options(parser: argparse.ArgumentParser) -> None:
+def add_result_options(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--explain", action="store_true", default=None, help="add `why` to each result")
     parser.add_argument(
         "--log", metavar="FILE", help="append each decision's inputs and result, as JSON lines"
     )
@@ -105,7 +119,8 @@ def log_of(options: argparse.Namespace, name: str | None = None) -> DecisionLog 
 
 
 def model_options(options: argparse.Namespace) -> dict[str, Any]:
-    return {name: getattr(options, name) for name in ("lm", "api_base", "deadline", "escalate")}
+    names = ("lm", "api_base", "deadline", "escalate", "min_confidence", "explain")
+    return {name: getattr(options, name, None) for name in names}
 
 
 def import_object(path: str) -> Any:

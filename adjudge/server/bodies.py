@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import Any, Generic, Literal, TypeVar
 
-from pydantic import BaseModel, create_model
+from pydantic import BaseModel, Field, create_model
 
 from adjudge.modules.core.decision import Decision
 from adjudge.modules.core.result import Source
@@ -84,6 +84,7 @@ class Answer(BaseModel, Generic[Value]):
     seconds: float
     error: str | None
     left_out: list[str]
+    why: dict[str, Any] | None = Field(None, description="Only with --explain.")
 
 
 class Judged(BaseModel):

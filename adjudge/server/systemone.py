@@ -14,6 +14,8 @@ from adjudge.modules.core.decision import Decision
 from adjudge.modules.core.hooks import lm_of
 from adjudge.modules.core.values import inputs_of
 from adjudge.modules.learned.heads.stage import Heads
+from adjudge.modules.learned.names import SHARPNESS, heading_of, names_for
+from adjudge.modules.learned.reasons import softmax
 from adjudge.modules.schema.limits import check_size
 from adjudge.modules.schema.types import label_key
 from adjudge.modules.schema.validation import explain
@@ -26,6 +28,7 @@ from adjudge.server.programs import Served
 
 Content = str | dict[str, Any] | list[Any]
 _STARTED = datetime.date.today().isoformat()
+_BY_NAMES = "names"
 _YES_OR_NO = {"true": ("true", "yes"), "false": ("false", "no")}
 
 
@@ -59,6 +62,7 @@ class Asked(pydantic.BaseModel):
 
 def models(served: Mapping[str, Served]) -> dict[str, Any]:
     listed = {name: "A compiled program." for name, each in served.items() if _has_chances(each.decision)}
+    listed.setdefault(_BY_NAMES, "Rough probabilities, from how near the state is to each option's words.")
     if (lm := lm_of(served["choose"].decision)) and is_local(lm):
         listed["local"] = f"Token probabilities of {model_name(lm)}. It answers for any other name too."
     return {
@@ -85,13 +89,16 @@ async def answer(body: Any, served: Mapping[str, Served], lanes: Lanes) -> dict[
             asked.model,
             await lanes.quickly(partial(_by_program, served[asked.model].decision, asked)),
         )
+    elif asked.model == _BY_NAMES or lm_of(served["choose"].decision) is None:
+        name, (chances,) = _BY_NAMES, await lanes.quickly(partial(_by_names, asked))
     else:
         chooser = _OneCall(
             lm=lm_of(served["choose"].decision) or "none", deadline=served["choose"].decision.deadline
         )
         if (lm := lm_of(chooser)) is None or not is_local(lm):
             raise InputError(
-                f"no program is named {asked.model!r}, and the server's model is not a local one"
+                f"no program is named {asked.model!r}, and the server's model is not a local one. "
+                f"The model {_BY_NAMES!r} needs neither."
             )
         with lanes.with_the_model(chooser):
             name, chances = (
@@ -134,14 +141,43 @@ def _by_program(decision: Decision[Any], asked: Asked) -> dict[str, dict[str, fl
     return found
 
 
-def _inputs(decision: Decision[Any], state: Any) -> dict[str, Any]:
+def _by_names(asked: Asked) -> dict[str, dict[str, float]]:
+    found = {}
+    for key, question in asked.questions.items():
+        options = _options(question)
+        if isinstance(question, Noul) and not all(options.values()):
+            raise InputError(
+                f"the question {key} needs a model, or criteria that describe both true and false"
+            )
+        headings = {
+            each: f"{heading_of(each, {}) * isinstance(question, Choice)} {text}"
+            for each, text in options.items()
+        }
+        if (
+            names := names_for(
+                {" " * place: {"description": text} for place, text in enumerate(headings.values(), 1)}
+            )
+        ) is None:
+            raise ModelError("there is no model, and the encoder that guesses from names cannot be loaded")
+        scores = names.scores(names.encode(text_of(_unwrapped(asked.state)))).tolist()
+        found[key] = softmax(dict(zip(options, scores, strict=True)), SHARPNESS)
+    return found
+
+
+def _unwrapped(state: Any) -> Any:
     """Clients wrap what was given to them: DSPy under `inputs`, and others in a list or under one key."""
     if isinstance(state, dict) and isinstance(state.get("inputs"), dict):
         state = state["inputs"]
-    if isinstance(state, dict) and decision.input_names[0] in state:
-        return {name: value for name, value in inputs_of(decision, state).items() if name != "types"}
     if isinstance(state, dict | list) and len(state) == 1:
-        state = next(iter(state.values() if isinstance(state, dict) else state))
+        return next(iter(state.values() if isinstance(state, dict) else state))
+    return state
+
+
+def _inputs(decision: Decision[Any], state: Any) -> dict[str, Any]:
+    named = state.get("inputs", state) if isinstance(state, dict) else None
+    if isinstance(named, dict) and decision.input_names[0] in named:
+        return {name: value for name, value in inputs_of(decision, named).items() if name != "types"}
+    state = _unwrapped(state)
     return {decision.input_names[0]: state if isinstance(decision, Choose) else text_of(state)}
 
 

@@ -3,11 +3,15 @@
 from __future__ import annotations
 
 import warnings
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
-from adjudge.modules.storage.log import LOG_FORMAT, Entry, name_for
+from adjudge.modules.core.decision import Decision
+from adjudge.modules.core.values import inputs_of, loggable
+from adjudge.modules.storage.log import LOG_FORMAT, Entry, is_entry, name_for
+from adjudge.optimize.suggesting import unseen
+from adjudge.optimize.unlabelled import open_rows
 from adjudge.runtime.errors import DataWarning, InputError
 from adjudge.runtime.rows import read_json_lines
 
@@ -23,10 +27,6 @@ def whole_lines(path: Path) -> Iterator[tuple[str, dict[str, Any]]]:
                     yield row.place, row.data
     except OSError as error:
         raise InputError(f"cannot read {path}: {error.strerror}") from None
-
-
-def is_entry(row: dict[str, Any]) -> bool:
-    return isinstance(row.get("inputs"), dict) and isinstance(row.get("result"), dict) and "decision" in row
 
 
 def is_log(path: Path) -> bool:
@@ -52,3 +52,11 @@ def read_log(path: Path, name: str | None, target: str | None = None) -> list[tu
     if name not in names and (name is not None or len(names) > 1):
         raise InputError(f"{path} holds decisions of {', '.join(names)}. Pick one with --name.")
     return [(place, entry) for place, entry in entries if name in (None, entry.get("name"))]
+
+
+def entries_of_rows(
+    decision: Decision[Any], path: Path, columns: Mapping[str, str], encoding: str | None
+) -> list[Entry]:
+    """As if they were logged, with no result yet. Those that the program was compiled from are left out."""
+    rows = unseen(decision, open_rows(decision, path, columns, encoding))
+    return [{"inputs": loggable(decision, inputs_of(decision, row.data)), "result": {}} for row in rows]

@@ -85,6 +85,9 @@ class LabelledFile:
         place = self._places.get(key_of(inputs))
         return None if place is None else json.loads(self._lines[place])
 
+    def rows(self) -> list[Row]:
+        return [json.loads(self._lines[place]) for place in self._places.values()]
+
     def put(self, row: Row) -> None:
         line, place = (
             json.dumps(row, ensure_ascii=False),

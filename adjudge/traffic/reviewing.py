@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import hashlib
 import json
 from collections.abc import Sequence
 from typing import Any
@@ -14,38 +13,14 @@ from adjudge.modules.schema.names import match_name
 from adjudge.modules.storage.log import Entry
 from adjudge.runtime.errors import InputError
 from adjudge.runtime.text import quoted, shorten
-from adjudge.traffic.labelled import LabelledFile, key_of
+from adjudge.traffic.labelled import LabelledFile
+from adjudge.traffic.ordering import Order
 
 HELP = (
     "Enter confirms. Or type the right answer (a label, or JSON), /s to skip, /t for the types, /q to quit."
 )
 _SHOWN_CHARACTERS = 3000
 _TRUTH = {"true": True, "yes": True, "y": True, "false": False, "no": False, "n": False}
-
-
-def queue(entries: Sequence[Entry], out: LabelledFile, sample: int | None, seed: int) -> list[Entry]:
-    """Each input once: a random sample of them, or else all with the least certain first."""
-    latest = list({key_of(entry["inputs"]): entry for entry in entries}.values())
-    if sample is None:
-        chosen = sorted(latest, key=_certainty)
-    else:  # An input's lot does not depend on the others, so a log that has grown keeps its order.
-        rest = [entry for entry in latest if (out.get(entry["inputs"]) or {}).get("picked") != "random"]
-        rest.sort(key=lambda entry: hashlib.sha256(f"{seed}{key_of(entry['inputs'])}".encode()).digest())
-        chosen = rest[: max(0, sample - (len(latest) - len(rest)))]
-    waiting = []
-    for entry in chosen:
-        row = out.get(entry["inputs"])
-        if row is None or str(row.get("labelled_by")).startswith("model:"):
-            waiting.append(entry)
-        elif sample is not None and row.get("picked") == "uncertain":
-            out.put({**row, "picked": "random"})  # Leaving it out would leave the sample too easy.
-    return waiting
-
-
-def _certainty(entry: Entry) -> tuple[int, float]:
-    result = entry["result"]
-    rank = {None: 0, "fallback": 0, "rule": 3}.get(result.get("source"), 2 if result.get("certified") else 1)
-    return rank, 0.5 if result.get("confidence") is None else result["confidence"]
 
 
 class Review:
@@ -56,7 +31,7 @@ class Review:
             {value for entry in entries if isinstance(value := entry["result"].get("value"), str)}
         )
 
-    def run(self, waiting: Sequence[Entry], picked: str) -> int:
+    def run(self, waiting: Order, picked: str) -> int:
         """Return how many rows were saved."""
         saved = 0
         print(f"{len(waiting):,} to review. {HELP}")

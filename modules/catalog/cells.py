@@ -25,6 +25,7 @@ from adjudge.modules.schema.types import TypeSpec, with_enum_names
 from adjudge.runtime.errors import InputError
 from adjudge.runtime.json_schema import Schema, branches
 from adjudge.runtime.rows import Columns, PlacedRow, read_rows
+from adjudge.runtime.rows.writing import unguarded
 from adjudge.runtime.text import quoted, words
 
 _MAY_BE_OBJECTS = ("context", "task", "type")
@@ -75,6 +76,19 @@ class _Reading:
         if row.problem:
             return row
         data = dict(row.data)
+        if is_suggested := "guess" in data and "picked" in data:
+            data = {
+                key: unguarded(cell) if row.is_cells and isinstance(cell, str) else cell
+                for key, cell in data.items()
+            }
+        if (
+            is_suggested
+            and self._labelled
+            and (data.get("expected", "") == "" or (row.is_cells and data["expected"] is None))
+        ):
+            return replace(
+                row, data={key: data[key] for key in data if key != "expected"}, is_unanswered=True
+            )
         self._cells.usual_point = None if row.has_decimal_commas else spellings.POINT
         try:
             freed = list(self._free_the_fields(data, row)) if row.is_cells else []

@@ -52,6 +52,8 @@ class Decision(dspy.Module, Hooks[T]):
         max_calls: int | None = None,
         log: DecisionLog | str | os.PathLike[str] | None = None,
         escalate: Escalate | None = None,
+        min_confidence: float | None = None,
+        explain: bool | None = None,
     ) -> None:
         super().__init__()
         self.log: DecisionLog | None = None
@@ -64,7 +66,14 @@ class Decision(dspy.Module, Hooks[T]):
         self.deadline = self.escalate = None
         self.max_calls = self.calls_per_answer + 2
         self.configure(
-            lm=lm, api_base=api_base, deadline=deadline, max_calls=max_calls, log=log, escalate=escalate
+            lm=lm,
+            api_base=api_base,
+            deadline=deadline,
+            max_calls=max_calls,
+            log=log,
+            escalate=escalate,
+            min_confidence=min_confidence,
+            explain=explain,
         )
 
     def declare(self, attribute: str, signature: type[dspy.Signature] | str | dspy.Module) -> dspy.Predict:
@@ -82,8 +91,10 @@ class Decision(dspy.Module, Hooks[T]):
         max_calls: int | None = None,
         log: DecisionLog | str | os.PathLike[str] | None = None,
         escalate: Escalate | None = None,
+        min_confidence: float | None = None,
+        explain: bool | None = None,
     ) -> None:
-        """Change how the model is reached, or the log. What is not given stays as it is."""
+        """Change who answers, how the model is reached, or the log. What is not given stays as it is."""
         limits = getattr(lm, "limits", {}) if hasattr(lm, "model_setting") else {}
         deadline = limits.get("deadline") if deadline is None else deadline
         max_calls = limits.get("max_calls") if max_calls is None else max_calls
@@ -101,6 +112,12 @@ class Decision(dspy.Module, Hooks[T]):
             if escalate not in get_args(Escalate):
                 raise InputError(f'escalate must be "unsure" or "uncertified", not {escalate!r}')
             self.escalate = escalate
+        if min_confidence is not None:
+            if not isinstance(min_confidence, int | float) or not 0 <= min_confidence <= 1:
+                raise InputError(f"min_confidence must be from 0 to 1, such as 0.9, not {min_confidence!r}")
+            self.min_confidence = min_confidence
+        if explain is not None:
+            self.explain = bool(explain)
         if lm is not None or api_base is not None:
             self.model = ModelSetting(lm, api_base)
 

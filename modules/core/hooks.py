@@ -40,6 +40,8 @@ class Hooks(Values[T]):
     deadline: float | None
     max_calls: int
     escalate: Escalate | None
+    min_confidence: float | None = None
+    explain: bool = False
 
     def rule(self, case: Any) -> T | NoAnswer:
         return NO_ANSWER
@@ -69,6 +71,14 @@ class Hooks(Values[T]):
     def opinion(self, case: Any) -> Guess:
         """The stage's guess. A decision whose `learner` is a function overrides this, and `heavy_part`."""
         return self.compiled.stage.guess(self, case) if self.compiled.stage else Guess()
+
+    def part_for(self, case: Any, *, to_ask: bool) -> HeavyPart | None:
+        """What `ask`, or else `static_answer`, needs loaded for this case."""
+        return None
+
+    def grounds(self, case: Any) -> dict[str, Any]:
+        """What the guess rests on, for a result's `why`."""
+        return self.compiled.stage.explain(self, case) if self.compiled.stage else {}
 
     def heavy_part(self) -> HeavyPart | None:
         return self.compiled.stage.heavy_part() if self.compiled.stage else None

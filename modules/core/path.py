@@ -7,6 +7,7 @@ from functools import partial
 from typing import Any, TypeVar
 
 from adjudge.modules.core.clock import Clock, Late, is_ours
+from adjudge.modules.core.explaining import explained
 from adjudge.modules.core.hooks import Hooks, lm_of
 from adjudge.modules.core.model_stage import GaveUp, ModelStage
 from adjudge.modules.core.question import Asking
@@ -35,7 +36,7 @@ def decide(decision: Hooks[T], inputs: dict[str, Any], *, ask_model: bool = True
         elif _answers_alone(decision, guess := (yield from _consult(decision, case, stage, clock))):
             result = Result(
                 value=guess.value,
-                source="fallback" if guess.is_flagged else "learned",
+                source="fallback" if guess.is_flagged and not _is_confident(decision, guess) else "learned",
                 certified=guess.certified and decision.compiled.claims_bound,
                 confidence=guess.confidence,
             )
@@ -54,6 +55,8 @@ def decide(decision: Hooks[T], inputs: dict[str, Any], *, ask_model: bool = True
     for name, amount in stage.spent.items():
         result[name] = amount
     result["seconds"] = time.monotonic() - stage.started
+    if decision.explain:
+        result["why"] = yield from explained(decision, case, guess, result, clock)
     return result
 
 
@@ -97,12 +100,17 @@ def _consult(decision: Hooks[T], case: Any, stage: ModelStage, clock: Clock) -> 
     return (yield from clock.step(work, ours=ours, has_grace=is_quick))
 
 
+def _is_confident(decision: Hooks[T], guess: Guess) -> bool:
+    least = decision.min_confidence
+    return least is not None and guess.confidence is not None and guess.confidence >= least
+
+
 def _answers_alone(decision: Hooks[T], guess: Guess) -> bool:
     """A guess goes ahead of the caller's model only on evidence, or if they ask for fewer calls."""
     compiled = decision.compiled
     if guess.value is NO_ANSWER:
         return False
-    if guess.certified and compiled.claims_bound:
+    if (guess.certified and compiled.claims_bound) or guess.is_expected or _is_confident(decision, guess):
         return True
     is_sure = guess.certified or guess.is_sure
     if (lm := lm_of(decision)) is None:
@@ -117,6 +125,8 @@ def _answers_alone(decision: Hooks[T], guess: Guess) -> bool:
 def _by_model(
     decision: Hooks[T], case: Any, stage: ModelStage, clock: Clock, guess: Guess
 ) -> Steps[Result[T]]:
+    if lm_of(decision) and (part := decision.part_for(case, to_ask=True)) and not part.loaded:
+        yield from stage.off_the_clock(part.load)
     try:
         value = yield from _ask_within_the_window(decision, case, stage, clock)
     except GaveUp as failure:
@@ -158,12 +168,16 @@ def _ask_within_the_window(decision: Hooks[T], case: Any, stage: ModelStage, clo
 def _by_fallback(
     decision: Hooks[T], case: Any, stage: ModelStage, clock: Clock, guess: Guess, error: str | None
 ) -> Steps[Result[T]]:
-    if guess.value is not NO_ANSWER and (guess.covers_failure or error is None):
-        return Result(value=guess.value, source="fallback", confidence=guess.confidence, error=error)
-    if (value := _callers_fallback(decision, case)) is not NO_ANSWER:
+    has_guess = guess.value is not NO_ANSWER and (guess.covers_failure or error is None)
+    if (guess.is_thin or not has_guess) and (value := _callers_fallback(decision, case)) is not NO_ANSWER:
         return Result(value=value, source="fallback", error=error)
-    ours = _has_only_our_checks(decision)
+    if has_guess:
+        return Result(value=guess.value, source="fallback", confidence=guess.confidence, error=error)
+    ours, value = _has_only_our_checks(decision), NO_ANSWER
     try:
+        if (part := decision.part_for(case, to_ask=False)) and not part.loaded:
+            # A call that is already late does not wait for a download.
+            yield from clock.step(part.load, ours=False) if error else stage.off_the_clock(part.load)
         work = partial(_static_answer, decision, case)
         is_quick = decision.deadline is None or (ours and len(case.text) <= _QUICK_CHARACTERS)
         value = clock.run(work) if is_quick else (yield from clock.step(work, ours=ours))

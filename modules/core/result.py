@@ -30,6 +30,8 @@ class Result(dspy.Prediction, Generic[T]):
     error: str | None
     left_out: list[str]
     """Parts of the input that were not read, or that the model was not shown."""
+    why: dict[str, Any]
+    """Only with `explain`."""
 
     def __init__(self, base: Any = None, **fields: Any) -> None:
         blank: dict[str, Any] = {

@@ -78,7 +78,13 @@ class Requests(Heads):
         if case.has_board_operations:
             return Guess()
         guess = self._guess_all(decision, case)
-        if guess.value is NO_ANSWER or guess.certified or guess.is_sure or not any(guess.value.destructive):
+        if (
+            guess.value is NO_ANSWER
+            or guess.certified
+            or guess.is_expected
+            or guess.is_sure
+            or not any(guess.value.destructive)
+        ):
             return guess
         return Guess(case.wary_proposal(_drafts_of(guess, case)), ranking=guess.ranking, is_familiar=False)
 
@@ -86,7 +92,11 @@ class Requests(Heads):
         spans = split_requests(case.text, self._joins)
         if len(spans) == 1 and not NEGATED.match(case.text):
             guess = super().guess(decision, case)
-            return replace(guess, certified=False, is_familiar=False) if case.history else guess
+            return (
+                replace(guess, certified=False, is_expected=False, is_familiar=False)
+                if case.history
+                else guess
+            )
         guesses = self._guess_each(decision, case, spans)
         ranking = list(dict.fromkeys(name for each in guesses for name in each.ranking[:3]))
         if any(each.value is NO_ANSWER for each in guesses):

@@ -5,14 +5,15 @@ from __future__ import annotations
 import abc
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
-from typing import Any, ClassVar, Protocol
+from typing import Any, ClassVar, Literal, Protocol
 
 from adjudge.modules.schema.case import NO_ANSWER, Row
 from adjudge.modules.schema.validation import Rejected
 from adjudge.runtime.errors import InputError
 
+Bound = Literal["certified", "expected"]
 LEAST_ROWS = 12
-"""No stage of ours is fitted on fewer."""
+"""Only a choice of type, which has its types' names to go on, is fitted on fewer."""
 
 
 @dataclass
@@ -39,6 +40,12 @@ class Guess:
     is_flagged: bool = False
     """If it answers in a model's place, it is still a fallback."""
     is_checked: bool = False
+    is_expected: bool = False
+    """The caller chose a bound on the expected error, and that covers it."""
+    is_thin: bool = False
+    """It rests on next to no rows, so the caller's own fallback goes first."""
+    reason: str | None = None
+    """Why it does not answer by itself."""
 
     def checked(self, decision: Any, case: Any) -> Guess:
         """Without its value, if that fails one of the decision's checks."""
@@ -87,6 +94,10 @@ class Stage(abc.ABC):
     @abc.abstractmethod
     def load(cls, state: dict[str, Any]) -> Stage: ...
 
+    def explain(self, decision: Any, case: Any) -> dict[str, Any]:
+        """Any of `alternatives`, `nearest` and `words`, for a result's `why`."""
+        return {}
+
     def heavy_part(self) -> HeavyPart | None:
         return None
 
@@ -101,6 +112,9 @@ class Settings(Protocol):
     max_error: float
     max_error_for: dict[str, float]
     encoder: str | None
+    bound: Bound
+    none_share: float | None
+    tune: float | None
     seed: int
     progress: bool
 
@@ -135,6 +149,7 @@ class Learning:
     split: Callable[[], tuple[list[Row], list[Row]]]
     """Gives all the rows but a few, and those few, which the model will be scored on."""
     trainers: Mapping[str, Callable[[Learning], Fitted]] = field(default_factory=dict)
+    unlabelled: list[Row] = field(default_factory=list)
 
     def measure(self, stage: Stage, held_out: list[Row]) -> Fitted:
         """Score a stage that claims no bound, on rows that it was not fitted to, and on the rest of `dev`."""

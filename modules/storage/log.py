@@ -70,3 +70,7 @@ class DecisionLog:
                 f"line {place.lineno}"
             )
             logging.getLogger("adjudge").error("a decision was not logged to %s: %s", self._path, cause)
+
+
+def is_entry(row: dict[str, Any]) -> bool:
+    return isinstance(row.get("inputs"), dict) and isinstance(row.get("result"), dict) and "decision" in row

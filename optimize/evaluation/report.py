@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-import csv
-import io
 import json
 import os
 from collections.abc import Sequence
@@ -14,6 +12,7 @@ from adjudge.optimize.evaluation import figures, metrics, page, tables
 from adjudge.optimize.evaluation.metrics import Judgement
 from adjudge.runtime.errors import InputError
 from adjudge.runtime.files import replacing
+from adjudge.runtime.rows.writing import delimited
 from adjudge.runtime.text import plain
 
 _MOST_TERMINAL_ROWS = 8
@@ -97,9 +96,4 @@ def _aligned(rows: tables.Table) -> str:
 
 
 def _spreadsheet(data: dict[str, Any]) -> str:
-    """A cell that would run as a formula gets an apostrophe. The BOM tells Excel that it is UTF-8."""
-    rows = [
-        ["'" * cell.lstrip().startswith(tuple("=+-@")) + cell for cell in row] for row in tables.wrong(data)
-    ]
-    csv.writer(text := io.StringIO(), quoting=csv.QUOTE_ALL).writerows(rows)
-    return "\ufeff" + text.getvalue()
+    return delimited(tables.wrong(data))

@@ -26,12 +26,12 @@ from adjudge.optimize.dataset import (
     needed_split,
     sound_rows,
     teachers_of,
+    without_model,
     working_copy,
 )
 from adjudge.optimize.evaluation.metrics import Judgement, judge
 from adjudge.optimize.evaluation.report import Report
 from adjudge.runtime.errors import DataWarning, InputError, ModelError
-from adjudge.runtime.models import NO_MODEL
 from adjudge.runtime.rows import PlacedRow
 from adjudge.runtime.text import counted, quoted
 
@@ -123,10 +123,8 @@ def _drawn(
 
 
 def _rules_only(program: Decision[Any]) -> Decision[Any]:
-    rules_only = uncompiled(program)
-    rules_only.set_lm(None)
-    rules_only.configure(lm=NO_MODEL)
-    rules_only.callbacks = []
+    rules_only = without_model(uncompiled(program))
+    rules_only.callbacks, rules_only.compiled.advises_only = [], True
     return rules_only
 
 

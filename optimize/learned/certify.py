@@ -55,12 +55,14 @@ def certified_threshold(
     return passed
 
 
-def growth_needed(planning: Scored, scale: float, max_error: float, risk: float = RISK) -> float | None:
-    """About how many times as many rows would certify, or None if the answers are wrong too often."""
-    for growth in np.geomspace(1.1, 1000, 60):
-        thresholds = plan_thresholds(planning, scale * growth, max_error)[:1]
-        for accepted, wrong in zip(*_counts(planning, thresholds), strict=True):
-            rows, errors = int(accepted * scale * growth), math.ceil(wrong * scale * growth)
-            if accepted >= len(planning) / 4 and rows > errors and bdtr(errors, rows, max_error) <= risk:
-                return float(growth)
-    return None
+def expected_threshold(scored: Scored, max_error: float) -> float | None:
+    """The lowest threshold at which the errors, with one more, are within the budget.
+
+    This is the linear expectation constraint (LEC; Wang et al., 2025). It holds on average over sets of
+    rows, and not for each.
+    """
+    thresholds = sorted({confidence for confidence, _ in scored})
+    if len(thresholds) > 10 * _THRESHOLDS:
+        thresholds = np.quantile(thresholds, np.linspace(0, 1, 10 * _THRESHOLDS)).tolist()
+    accepted, wrong = _counts(scored, thresholds)
+    return next((thresholds[place] for place in np.flatnonzero(wrong + 1 <= max_error * accepted)), None)

@@ -17,12 +17,12 @@ def guess_wins(rows: int, guess_right: int, model_right: int) -> bool:
     return guess_right - model_right >= (0 if rows >= LEAST_ROWS_TO_COMPARE else _CLEAR_LEAD)
 
 
-def choose_route(fitted: Fitted, model_right: Sequence[bool], *, may_skip_model: bool) -> dict[str, Any]:
+def choose_route(fitted: Fitted, model_right: Sequence[bool]) -> dict[str, Any]:
     """`model_right` is the model's record on the first of the rows that were passed on."""
     record = fitted.record
     rows, passed = record["held_out_rows"], len(fitted.passed_on)
     guess_right = sum(fitted.guessed_right[: len(model_right)])
-    skips = may_skip_model and guess_wins(len(model_right), guess_right, sum(model_right))
+    skips = guess_wins(len(model_right), guess_right, sum(model_right))
     if skips or not model_right:
         wrong = record["answered_wrong"] + record["guessed_wrong"]
         error, interval = wrong / rows, wilson_interval(wrong, rows)

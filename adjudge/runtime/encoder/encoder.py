@@ -78,6 +78,11 @@ class Encoder:
         tokens = np.concatenate([window[1 + lead : -1] for window in windows])
         return Encoded(text, total / np.sqrt(total @ total), tokens, spans)
 
+    def token_ids(self, text: str, most: int) -> list[int]:
+        """The start of a text, as the encoder is given it."""
+        ids = self._tokenizer.encode(self.edition.prefix + text, add_special_tokens=False).ids
+        return [self._marks[0], *ids[: most - 2], self._marks[-1]]
+
     def encode_many(self, texts: Sequence[str]) -> Iterator[Encoded]:
         """Batches spread over the cores. Texts share no tensor: int8 scales would make a text's vector
         depend on its neighbours, and a bound measured in batches would not cover a single call.

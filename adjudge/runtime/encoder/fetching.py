@@ -12,10 +12,12 @@ from typing import Any
 from filelock import FileLock
 
 from adjudge.runtime.encoder.reading import POOLING_FILE, PROMPTS_FILE, pooling_of, prefix_of
+from adjudge.runtime.encoder.tuning import Checkpoint, unpack_matrices
 from adjudge.runtime.errors import ModelError, require_extra
 from adjudge.runtime.files import cache_folder, replacing
 from adjudge.runtime.hub import Repository
 from adjudge.runtime.native import native_work
+from adjudge.runtime.tensors import floats, read_tensors
 
 GRAPH, TOKENIZER, ABOUT = "model.onnx", "tokenizer.json", "about.json"
 _RECIPE = 1  # A different graph gives different vectors, so this is part of the encoder's hash.
@@ -60,6 +62,22 @@ class Cache:
         return folder
 
 
+def checkpoint_of(name: str, revision: str | None) -> Checkpoint | None:
+    """None for an encoder that is no BERT in safetensors."""
+    from adjudge.runtime.encoder.graph import can_build, plain_name
+
+    source = Path(name).expanduser() if Path(name).expanduser().is_dir() else _download(name, revision)
+    config = _json(source / "config.json")
+    if (
+        config.get("model_type") != "bert"
+        or not can_build(config)
+        or not (source / "model.safetensors").exists()
+    ):
+        return None
+    weights = {plain_name(key, "bert"): floats(tensor) for key, tensor in read_tensors(source)}
+    return Checkpoint(weights, config["num_hidden_layers"], config["num_attention_heads"])
+
+
 def _download(name: str, revision: str | None) -> Path:
     from adjudge.runtime.encoder.graph import can_build
 
@@ -78,7 +96,6 @@ def _download(name: str, revision: str | None) -> Path:
 
 def _convert(name: str, revision: str | None, source: Path, folder: Path, changes: str) -> None:
     from adjudge.runtime.encoder.graph import build, can_build
-    from adjudge.runtime.encoder.tuning import unpack_matrices
 
     config = _json(source / "config.json")
     window = min(_MOST_WINDOW, config.get("max_position_embeddings", 512) - 2)

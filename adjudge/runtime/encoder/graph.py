@@ -30,7 +30,7 @@ def can_build(config: dict[str, Any]) -> bool:
     return config.get("model_type") in _LAYER_NAMES and plain
 
 
-def _plain_name(name: str, kind: str) -> str:
+def plain_name(name: str, kind: str) -> str:
     """Checkpoints that came from TensorFlow call a norm's weight and bias `gamma` and `beta`."""
     name = name.removeprefix(f"{kind}.")
     return name.replace("LayerNorm.gamma", "LayerNorm.weight").replace("LayerNorm.beta", "LayerNorm.bias")
@@ -39,7 +39,7 @@ def _plain_name(name: str, kind: str) -> str:
 def build(checkpoint: Path, config: dict[str, Any], window: int, target: Path, changes: Matrices) -> None:
     """The graph takes `input_ids` with no padding, and gives a vector for each token."""
     kind = config["model_type"]
-    weights = {_plain_name(name, kind): tensor for name, tensor in read_tensors(checkpoint)}
+    weights = {plain_name(name, kind): tensor for name, tensor in read_tensors(checkpoint)}
     for layer in {name.rpartition(".")[0] for name in changes}:
         change = changes[f"{layer}.up"] @ changes[f"{layer}.down"]
         weights[f"{layer}.weight"] = floats(weights[f"{layer}.weight"]) + change

@@ -20,6 +20,9 @@ class PlacedRow:
     columns: Mapping[str, str] = field(default_factory=dict)
     """The file's own name for each input, and for the label."""
 
+    is_unanswered: bool = False
+    """It was suggested for labelling, and has come back with no label."""
+
     @property
     def id(self) -> dict[str, Any]:
         """`{"id": ...}` if the row has one, to carry into what is made of it."""

@@ -6,19 +6,21 @@ import dataclasses
 import io
 import json
 import zipfile
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 
 from adjudge.modules.learned.heads.features import Classifier, FeatureSpace
-from adjudge.modules.learned.heads.head import Filler, Head
+from adjudge.modules.learned.heads.head import Filler, Head, Tuned
+from adjudge.modules.learned.heads.neighbours import Neighbours
 from adjudge.modules.learned.heads.tagger import Tagger
 
-_PARTS = {kind.__name__: kind for kind in (Head, FeatureSpace, Classifier, Filler, Tagger)}
+_PARTS = {kind.__name__: kind for kind in (Head, FeatureSpace, Classifier, Filler, Tagger, Neighbours, Tuned)}
 _INDEX = "heads.json"
 
 
-def pack(heads: list[Head]) -> bytes:
+def pack(parts: Sequence[Any]) -> bytes:
     buffer = io.BytesIO()
     with zipfile.ZipFile(buffer, "w") as archive:
 
@@ -46,11 +48,11 @@ def pack(heads: list[Head]) -> bytes:
             return {"data": value}
 
         with np.errstate(over="ignore"):
-            add(_INDEX, json.dumps([describe(head) for head in heads]).encode())
+            add(_INDEX, json.dumps([describe(part) for part in parts if part is not None]).encode())
     return buffer.getvalue()
 
 
-def unpack(content: bytes) -> list[Head]:
+def unpack(content: bytes) -> list[Any]:
     with zipfile.ZipFile(io.BytesIO(content)) as archive:
 
         def build(entry: dict[str, Any]) -> Any:

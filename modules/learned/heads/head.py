@@ -12,6 +12,7 @@ from adjudge.modules.learned.heads.numbers import read_number
 from adjudge.modules.learned.heads.tagger import Tagger, Words
 from adjudge.modules.learned.odds import log_odds
 from adjudge.runtime.encoder.encoder import Encoded
+from adjudge.runtime.text import text_of
 
 _RANKED = 8
 
@@ -83,6 +84,22 @@ class Head:
     fillers: dict[str, Filler]
     none_below: float = -1e9
 
+    def scores(self, text: Text, given: str | None = None) -> dict[str, dict[str, float]]:
+        features = self.space.of(text.encoded)
+        if self.chooser:
+            pairs = zip(self.chooser.labels, self.chooser.scores(features).tolist(), strict=True)
+            return {
+                "choice": {name or "none": score + self.none_below * (name is None) for name, score in pairs}
+            }
+        return {
+            name: {
+                text_of(label[0]): score
+                for label, score in zip(each.labels, each.scores(features).tolist(), strict=True)
+                if label
+            }
+            for name, each in (self.fillers[given].closed if given in self.fillers else {}).items()
+        }
+
     def predict(self, text: Text, given: str | None = None, allow_none: bool = True) -> Prediction:
         """`given` names the type, for a head that does not choose one."""
         features = self.space.of(text.encoded)
@@ -104,3 +121,12 @@ class Head:
             fields, closed, copied = self.fillers[name].fill(text, features)
         signals = [*choice_signals, familiarity, closed, log_odds(min(max(copied, 1e-3), 0.9999)) / 5]
         return Prediction(name, fields, ranking, familiarity, lead, signals)
+
+
+@dataclass
+class Tuned:
+    """A choice of type on an encoder that was tuned to the rows. No bound covers it."""
+
+    head: Head
+    changes: str
+    """To the encoder's weights."""

@@ -2,125 +2,37 @@
 
 from __future__ import annotations
 
-import threading
 from collections.abc import Callable
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, replace
 from typing import TYPE_CHECKING, Any
 
+from adjudge.modules.learned.heads.calibration import Calibration
+from adjudge.modules.learned.heads.parts import Parts
 from adjudge.modules.learned.heads.shape import Shape
-from adjudge.modules.learned.odds import logistic
 from adjudge.modules.learned.protocol import Guess, Stage
+from adjudge.modules.learned.reasons import alternatives, softmax, softmax_to, words_that_count
 from adjudge.modules.schema.case import NO_ANSWER
 from adjudge.modules.schema.validation import Rejected
-from adjudge.modules.storage.checking import (
-    Chance,
-    Count,
-    DamagedProgram,
-    Likeness,
-    Number,
-    learned_fields,
-    learned_value,
-)
+from adjudge.modules.storage.checking import learned_value
 from adjudge.runtime.errors import InputError
 
 if TYPE_CHECKING:
-    from adjudge.modules.learned.heads.head import Head, Prediction
-    from adjudge.runtime.encoder.edition import Edition
-    from adjudge.runtime.encoder.encoder import Encoder
+    from adjudge.modules.learned.heads.head import Prediction
 
 MOST_CHARACTERS = 50_000
-_TRUST_WEIGHTS = 10  # One for each of a prediction's signals, and the intercept.
-
-
-@dataclass(frozen=True)
-class Calibration:
-    """What the heads were fitted for, and how far to trust them. It stands in the saved manifest."""
-
-    encoder: str
-    encoder_sha256: str
-    schemas: dict[str, dict[str, Any]]
-    allow_none: bool
-    instructions: list[str]
-    trust: list[Number] | None
-    """Logistic weights from a guess's signals to the chance that it is right; the last is the intercept."""
-    least_familiarity: Likeness
-    most_characters: Count
-    threshold: Chance | None = None
-    """The least confidence that is certified. None certifies nothing."""
-    outcome_thresholds: dict[str, Chance | None] = field(default_factory=dict)
-    encoder_revision: str | None = None
-    encoder_pooling: str | None = None
-    encoder_prefix: str = ""
-
-    def edition(self) -> Edition:
-        from adjudge.runtime.encoder.edition import Edition
-
-        return Edition(
-            self.encoder,
-            self.encoder_sha256,
-            self.encoder_revision,
-            self.encoder_pooling,
-            self.encoder_prefix,
-        )
-
-    def confidence(self, prediction: Prediction) -> float | None:
-        if self.trust is None:
-            return None
-        return logistic(
-            sum(w * signal for w, signal in zip(self.trust, [*prediction.signals, 1.0], strict=True))
-        )
-
-    def is_familiar(self, text: str, prediction: Prediction) -> bool:
-        return prediction.familiarity >= self.least_familiarity and len(text) <= self.most_characters
-
-    def knows(self, shape: Shape, name: str) -> bool:
-        # An empty schema was only ever a label, which any type of that name may stand for.
-        return (
-            name in self.schemas and name in shape.schemas and self.schemas[name] in ({}, shape.schemas[name])
-        )
-
-    def covers(self, shape: Shape) -> bool:
-        """Whether this call asks just what the stage was calibrated on."""
-        if shape.given is not None:
-            return self.knows(shape, shape.given) and shape.instruction in self.instructions
-        same_types = shape.schemas == self.schemas or all(
-            self.knows(shape, n) for n in {*shape.schemas, *self.schemas}
-        )
-        return same_types and shape.allow_none == self.allow_none
-
-
-class _Parts:
-    """The heads and the encoder, opened on first use so that loading a program stays quick."""
-
-    def __init__(self, encoder: Edition, content: bytes) -> None:
-        self._encoder, self.content = encoder, content
-        self._opened: tuple[Encoder, Head, Head] | None = None
-        self._lock = threading.Lock()
-
-    @property
-    def loaded(self) -> bool:
-        return self._opened is not None
-
-    def load(self) -> tuple[Encoder, Head, Head]:
-        with self._lock:
-            if self._opened is None:
-                from adjudge.modules.learned.heads.archive import unpack
-                from adjudge.runtime.encoder.encoder import shared_encoder
-
-                calibrated, refitted = unpack(self.content)
-                self._opened = shared_encoder(self._encoder), calibrated, refitted
-            return self._opened
+_ROUGH_SHARPNESS = 8.0
+_OTHER_QUESTION = "the types, allow_none or the instruction are not those that were compiled"
+_UNFAMILIAR = "the input is unlike the training rows"
+_OUT_OF_SCOPE = "the input is near no training row, and no row showed what is out of scope"
 
 
 class Heads(Stage):
-    """The calibrated head never saw the calibration rows, and may certify. The refitted one saw every row."""
-
     kind = "heads"
 
     def __init__(self, calibration: Calibration, content: bytes) -> None:
-        self.calibration, self._parts = calibration, _Parts(calibration.edition(), content)
+        self.calibration, self._parts = calibration, Parts(calibration.edition(), content)
 
-    def heavy_part(self) -> _Parts:
+    def heavy_part(self) -> Parts:
         return self._parts
 
     def save(self) -> dict[str, Any]:
@@ -130,46 +42,106 @@ class Heads(Stage):
     def load(cls, state: dict[str, Any]) -> Heads:
         from adjudge.runtime.encoder.edition import find_edition
 
-        added_later = {"encoder_revision": None, "encoder_pooling": None, "encoder_prefix": ""}
-        known = Calibration(**learned_fields(added_later | state, Calibration))
-        if known.trust is not None and len(known.trust) != _TRUST_WEIGHTS:
-            raise DamagedProgram(f"`learned.trust` holds {len(known.trust)} numbers, not {_TRUST_WEIGHTS}")
+        known = Calibration.of(state)
         find_edition(known.edition())
         return Heads(known, learned_value(state, "heads.npz", bytes))
+
+    def cannot_read(self, shape: Shape | None, text: str) -> str | None:
+        if shape is None or (shape.given is not None and not self.calibration.knows(shape, shape.given)):
+            return _OTHER_QUESTION
+        if not 0 < len(text.strip()) <= MOST_CHARACTERS:
+            return f"the learned stage reads from 1 to {MOST_CHARACTERS:,} characters"
+        return None
 
     def guess(self, decision: Any, case: Any) -> Guess:
         from adjudge.modules.learned.heads.head import Text
 
         shape, known = decision.shape_of(case), self.calibration
-        if shape is None or len(case.text) > MOST_CHARACTERS or not case.text.strip():
-            return Guess()
-        if shape.given is not None and not known.knows(shape, shape.given):
-            return Guess()
-        encoder, calibrated, refitted = self._parts.load()
-        text = Text(encoder.encode(case.text))
-        first = calibrated.predict(text, shape.given, shape.allow_none)
+        if reason := self.cannot_read(shape, case.text):
+            return Guess(reason=reason)
+        parts, failed = self._parts.load(), list[str]()
+        text = Text(parts.encoder.encode(case.text))
+        first = parts.calibrated.predict(text, shape.given, shape.allow_none)
+        # A ranking of the old types would crowd new ones off the shortlist.
+        ranking = first.ranking if shape.given is None and known.has_types_of(shape) else []
+        if shape.allow_none and parts.neighbours and parts.neighbours.is_out_of_scope(text.encoded.vector):
+            value = typed_value(decision, case, replace(first, name=None, fields={}), failed.append)
+            return Guess(
+                value, ranking=ranking, failed_checks=failed, is_familiar=False, reason=_OUT_OF_SCOPE
+            )
         same_question = known.covers(shape)
         covered = same_question and known.is_familiar(case.text, first)
-        failed: list[str] = []
-        confidence = known.confidence(first) or 0.0
-        thresholds = (known.threshold, *known.outcome_thresholds.values())
-        may_certify = covered and any(each is not None and confidence >= each for each in thresholds)
-        if may_certify and (value := typed_value(decision, case, first, failed.append)) is not NO_ANSWER:
-            outcome = outcome_of(decision, case, first, value) if known.outcome_thresholds else ""
-            threshold = known.outcome_thresholds.get(outcome, known.threshold)
-            if threshold is not None and confidence >= threshold:
-                return Guess(value, certified=True, confidence=confidence, is_checked=True)
-        best = refitted.predict(text, shape.given, shape.allow_none)
+        if covered and (bounded := self._within_bound(decision, case, first, failed.append)):
+            return bounded
+        best = first
+        if parts.refitted is not parts.calibrated:
+            best = parts.refitted.predict(text, shape.given, shape.allow_none)
+        confidence = known.confidence(best) if covered else None
+        if parts.tuned and best.name is not None:
+            encoder, head = parts.tuned
+            tuned = head.predict(Text(encoder.encode(case.text)), allow_none=False)
+            if confidence is not None and tuned.name != best.name:
+                confidence = min(confidence, 1 - confidence)
+            best = tuned
         is_offered = best.name is None or known.knows(shape, best.name)
         return Guess(
             typed_value(decision, case, best, failed.append) if is_offered else NO_ANSWER,
-            confidence=known.confidence(best) if covered else None,
-            # A ranking of the old types would crowd new ones off the shortlist.
-            ranking=first.ranking if same_question else [],
+            confidence=confidence,
+            ranking=ranking,
             failed_checks=list(dict.fromkeys(failed)),
             is_familiar=covered and not failed,
             is_checked=True,
+            is_thin=known.is_thin,
+            reason=self._why_unbounded() if covered else _UNFAMILIAR if same_question else _OTHER_QUESTION,
         )
+
+    def _within_bound(
+        self, decision: Any, case: Any, first: Prediction, on_failure: Callable[[str], Any]
+    ) -> Guess | None:
+        known = self.calibration
+        confidence = known.confidence(first) or 0.0
+        thresholds = (known.threshold, *known.outcome_thresholds.values())
+        if not any(each is not None and confidence >= each for each in thresholds):
+            return None
+        if (value := typed_value(decision, case, first, on_failure)) is NO_ANSWER:
+            return None
+        outcome = outcome_of(decision, case, first, value) if known.outcome_thresholds else ""
+        if (
+            threshold := known.outcome_thresholds.get(outcome, known.threshold)
+        ) is None or confidence < threshold:
+            return None
+        certified = known.bound == "certified"
+        return Guess(value, certified, confidence=confidence, is_checked=True, is_expected=not certified)
+
+    def _why_unbounded(self) -> str:
+        if self.calibration.threshold is None:
+            return "the rows were too few or too hard for any threshold to keep the error budget"
+        return "the guess's confidence is under the threshold that keeps the error budget"
+
+    def scores(self, shape: Shape, words: str) -> dict[str, dict[str, float]]:
+        """Each label's score, for the choice of type or else for each closed field."""
+        from adjudge.modules.learned.heads.head import Text
+
+        parts = self._parts.load()
+        has_none = bool(parts.refitted.chooser and parts.refitted.chooser.labels[-1] is None)
+        encoder, head = parts.tuned if parts.tuned and not has_none else (parts.encoder, parts.refitted)
+        return head.scores(Text(encoder.encode(words)), shape.given)
+
+    def explain(self, decision: Any, case: Any) -> dict[str, Any]:
+        from adjudge.modules.learned.heads.head import Text
+
+        if self.cannot_read(shape := decision.shape_of(case), case.text):
+            return {}
+        parts = self._parts.load()
+        text = Text(parts.encoder.encode(case.text))
+        why = {"nearest": parts.neighbours.nearest(text.encoded.vector) if parts.neighbours else []}
+        if not (outputs := self.scores(shape, case.text)):
+            return why
+        output, scores = next(iter(outputs.items()))
+        confidence = self.calibration.confidence(parts.refitted.predict(text, shape.given, shape.allow_none))
+        chances = softmax(scores, _ROUGH_SHARPNESS) if confidence is None else softmax_to(scores, confidence)
+        words = words_that_count(case.text, lambda less: self.scores(shape, less)[output])
+        return {**why, "alternatives": alternatives(chances), "words": words}
 
 
 def typed_value(decision: Any, case: Any, prediction: Prediction, on_failure: Callable[[str], Any]) -> Any:

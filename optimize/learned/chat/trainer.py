@@ -33,7 +33,7 @@ from adjudge.modules.learned.protocol import LEAST_ROWS, Fitted, Learning, Setti
 from adjudge.modules.schema.case import Row
 from adjudge.optimize.dataset import input_key
 from adjudge.optimize.learned.chat.joins import fit_joins
-from adjudge.optimize.learned.heads.trainer import train_heads
+from adjudge.optimize.learned.heads.trainer import refuse_heads_options, train_heads
 from adjudge.optimize.learned.logistic import fit_logistic, require_learned
 from adjudge.runtime.errors import InputError
 from adjudge.runtime.text import did_you_mean
@@ -51,6 +51,7 @@ def train_instructions(job: Learning) -> Fitted:
         if isinstance(fitted.stage, Heads):
             fitted.stage = Requests(fitted.stage, fit_joins(rows, settings.seed))
         return fitted
+    refuse_heads_options(job)
     if len({input_key(program, row) for row in [*rows, *dev]}) < LEAST_ROWS:
         return Fitted({"skipped": f"it needs at least {LEAST_ROWS} different rows"})
     require_learned()
@@ -152,7 +153,7 @@ def _fit_board(
         planning += [graded(trust, trial) for trial in own]
     weights, trust = fit(fitting), _fit_trust([trial for each in folds for trial in each])
     trials = [graded(trust, tried(weights, rows[number])) for number in held]
-    thresholds, fitted = certify(planning, trials, settings.max_error, settings.max_error_for, len(rows))
+    thresholds, fitted = certify(planning, trials, settings, len(rows))
     fitted.stage = Parser(
         weights, fit([list(range(len(rows)))]), trust, english, most_characters, **thresholds
     )

@@ -20,6 +20,7 @@ from adjudge.modules.learned.heads.features import (
     letter_grams,
     word_grams,
 )
+from adjudge.modules.learned.heads.neighbours import centred, kernel
 from adjudge.runtime.encoder.encoder import Vectors
 
 _MOST_LANDMARKS = 2000
@@ -27,56 +28,90 @@ _MOST_TERMS = 60_000
 _RIDGE = 0.05
 _SVM_SHARE = 0.25
 _FEW_ROWS = 20
+_UNLABELLED_WEIGHT = 0.5
 _HINGE_STEPS = 12
 _ROWS_AT_ONCE = 4000
 
 
-def fit_space(texts: Sequence[str], vectors: Vectors, groups: Sequence[Any], seed: int) -> FeatureSpace:
+def in_turns(groups: Sequence[Any], seed: int) -> list[int]:
+    """The positions of some rows. Groups take turns, so that a rare type is among them too."""
+    members: dict[Any, list[int]] = {}
+    for row in np.random.default_rng(seed).permutation(len(groups)):
+        members.setdefault(groups[row], []).append(row)
+    return [row for turn in zip_longest(*members.values()) for row in turn if row is not None][
+        :_MOST_LANDMARKS
+    ]
+
+
+def kernel_ridge(rows: Vectors, targets: Any) -> Any:
+    """Exact weights, for a few centred rows."""
+    gram = kernel(rows @ rows.T).astype(np.float64) + _RIDGE * np.eye(len(rows))
+    return scipy.linalg.solve(gram, targets, assume_a="pos").astype(np.float32)
+
+
+def fit_space(
+    texts: Sequence[str],
+    vectors: Vectors,
+    groups: Sequence[Any],
+    seed: int,
+    unlabelled: Vectors | None = None,
+) -> FeatureSpace:
     counts: Counter[str] = Counter()
     for text in texts:
         found, grams = word_grams(text)
         counts.update(dict.fromkeys([*grams, *(gram for word in found for gram in letter_grams(word))], 1))
     common = counts.most_common(_MOST_TERMS) or [("=", 1)]
     rarity = 1 + np.log((1 + len(texts)) / (1 + np.array([count for _, count in common], np.float32)))
-    # Groups take turns, so that a rare type has landmarks too.
-    members: dict[Any, list[int]] = {}
-    for row in np.random.default_rng(seed).permutation(len(texts)):
-        members.setdefault(groups[row], []).append(row)
-    chosen = [row for turn in zip_longest(*members.values()) for row in turn if row is not None]
-    centre = vectors.mean(0)
-    landmarks = vectors[chosen[:_MOST_LANDMARKS]] - centre
-    landmarks /= np.linalg.norm(landmarks, axis=1, keepdims=True) + 1e-9
+    others = vectors[:0] if unlabelled is None else unlabelled
+    centre = np.vstack([vectors, others]).mean(0)
+    landmarks = centred(np.vstack([vectors[in_turns(groups, seed)], others])[:_MOST_LANDMARKS], centre)
     return FeatureSpace(centre, landmarks, [term for term, _ in common], rarity.astype(np.float32))
 
 
 class Design:
-    """Some rows in a feature space, ready for any number of classifiers."""
+    """Some rows in a feature space, ready for any number of classifiers. Unlabelled ones come last."""
 
-    def __init__(self, space: FeatureSpace, texts: Sequence[str], vectors: Vectors) -> None:
+    def __init__(
+        self, space: FeatureSpace, texts: Sequence[str], vectors: Vectors, unlabelled: Vectors | None = None
+    ) -> None:
         terms, weights = zip(*map(space.terms, texts), strict=True)
         starts = np.cumsum([0, *map(len, terms)])
         shape = (len(texts), len(space.vocabulary))
         self._terms = scipy.sparse.csr_matrix((np.concatenate(weights), np.concatenate(terms), starts), shape)
         gram = _RIDGE * np.exp(KERNEL_SHARPNESS * (space.landmarks @ space.landmarks.T - 1), dtype=np.float64)
-        self._likeness = np.empty((len(texts), len(space.landmarks)), np.float32)
-        for start in range(0, len(texts), _ROWS_AT_ONCE):
+        vectors = vectors if unlabelled is None else np.vstack([vectors, unlabelled])
+        self._weights = np.where(np.arange(len(vectors)) < len(texts), 1, _UNLABELLED_WEIGHT)[:, None]
+        self._likeness = np.empty((len(vectors), len(space.landmarks)), np.float32)
+        for start in range(0, len(vectors), _ROWS_AT_ONCE):
             rows = slice(start, start + _ROWS_AT_ONCE)
             self._likeness[rows] = space.likeness(vectors[rows])
-            exact = self._likeness[rows].astype(np.float64)
+            exact = self._likeness[rows] * np.sqrt(self._weights[rows], dtype=np.float64)
             gram += exact.T @ exact
         gram[np.diag_indices_from(gram)] += 1e-5  # Copies of one text make it singular.
         self._factor = scipy.linalg.cho_factor(gram)
 
     def _solve(self, targets: Any) -> Any:
-        return scipy.linalg.cho_solve(self._factor, self._likeness.T @ targets, check_finite=False)
+        weighted = (targets * self._weights).astype(np.float32)
+        return scipy.linalg.cho_solve(self._factor, self._likeness.T @ weighted, check_finite=False)
 
-    def fit(self, labels: list[Any], answers: Sequence[int], *, hinge: bool = False) -> Classifier:
-        """`answers` are positions in `labels`, each of which occurs.
+    def fit(
+        self,
+        labels: list[Any],
+        answers: Sequence[int],
+        *,
+        hinge: bool = False,
+        guessed: Any = None,
+        with_terms: bool = True,
+    ) -> Classifier:
+        """`answers` are positions in `labels`, each of which occurs. `guessed` is for the unlabelled rows.
 
         With `hinge`, scores beyond their target cost nothing. That suits clean labels, and not noisy ones.
         """
         is_answer = np.arange(len(labels)) == np.array(answers)[:, None]
-        weights, earlier = self._solve(is_answer.astype(np.float32)), None
+        weights, earlier = (
+            self._solve(is_answer if guessed is None else np.vstack([is_answer, guessed])),
+            None,
+        )
         for step in range(_HINGE_STEPS * hinge):
             scores = self._likeness @ weights.astype(np.float32)
             ahead = scores if earlier is None else scores + step / (step + 3) * (scores - earlier)
@@ -86,7 +121,7 @@ class Design:
             )
         by_landmark = weights.T
         by_term, bias = np.zeros((self._terms.shape[1], len(labels))), np.zeros(len(labels))
-        if len(labels) > 1:
+        if len(labels) > 1 and with_terms:
             with warnings.catch_warnings(action="ignore"):  # Of many classes, or of stopping early.
                 svm = LinearSVC(dual=True, tol=0.05, max_iter=60, random_state=0).fit(self._terms, answers)
             sides = np.array([-1, 1]) if len(labels) == 2 else 1  # Two classes share one hyperplane.

@@ -15,6 +15,7 @@ from adjudge.modules.learned.heads.numbers import read_number
 from adjudge.modules.learned.heads.tagger import Span, Words
 from adjudge.optimize.learned.heads.fit_classifier import Design, fit_space
 from adjudge.optimize.learned.heads.fit_tagger import fit_tagger
+from adjudge.optimize.learned.heads.pool import Pool
 from adjudge.runtime.json_schema import Schema, branches, closed_values
 
 _FEW_VALUES = 12
@@ -25,6 +26,8 @@ class Example:
     text: Text
     name: str | None
     fields: dict[str, Any]
+    is_drawn: bool = False
+    """It came from traffic as it is."""
 
 
 def fit_head(
@@ -34,20 +37,22 @@ def fit_head(
     seed: int,
     *,
     hinge: bool,
+    pool: Pool | None = None,
 ) -> Head:
     """With `headings`, each type's own name and description as a row, the head chooses the type."""
     everything = [*examples, *headings]
     groups = [example.name or json.dumps(example.fields) for example in everything]
-    space = fit_space(*_texts_and_vectors(everything), groups, seed)
+    space = fit_space(*_texts_and_vectors(everything), groups, seed, pool.vectors if pool else None)
     chooser = None
     if headings:
         names = list(dict.fromkeys(example.name for example in [*headings, *examples]))
         position = {name: index for index, name in enumerate(names)}
-        chooser = Design(space, *_texts_and_vectors(everything)).fit(
-            names, [position[x.name] for x in everything], hinge=hinge
-        )
+        answers = [position[each.name] for each in everything]
+        guessed = pool and guess_pool(pool, everything, answers, len(headings))
+        design = Design(space, *_texts_and_vectors(everything), pool.vectors if pool else None)
+        chooser = design.fit(names, answers, hinge=hinge, guessed=guessed)
     fillers = {
-        name: _fit_filler(space, own, schema)
+        name: _fit_filler(space, own, schema, None if headings else pool)
         for name, schema in schemas.items()
         if (own := [example for example in examples if example.name == name])
         and any(each.fields for each in own)
@@ -55,12 +60,17 @@ def fit_head(
     return Head(space, chooser, fillers)
 
 
+def guess_pool(pool: Pool, examples: Sequence[Example], answers: list[int], named: int = 0) -> Any:
+    drawn = [answer for answer, example in zip(answers, examples, strict=True) if example.is_drawn]
+    return pool.guessed(_texts_and_vectors(examples)[1], answers, drawn, named=named)
+
+
 def _texts_and_vectors(examples: Sequence[Example]) -> tuple[list[str], Any]:
     encoded = [example.text.encoded for example in examples]
     return [each.text for each in encoded], np.array([each.vector for each in encoded])
 
 
-def _fit_filler(space: FeatureSpace, examples: list[Example], schema: Schema) -> Filler:
+def _fit_filler(space: FeatureSpace, examples: list[Example], schema: Schema, pool: Pool | None) -> Filler:
     kinds = {
         name: _kind(name, field, schema, examples)
         for name, field in schema.get("properties", {}).items()
@@ -68,11 +78,13 @@ def _fit_filler(space: FeatureSpace, examples: list[Example], schema: Schema) ->
     }
     closed: dict[str, Classifier] = {}
     if "closed" in kinds.values():
-        design = Design(space, *_texts_and_vectors(examples))
+        design = Design(space, *_texts_and_vectors(examples), pool.vectors if pool else None)
         for name in (name for name, kind in kinds.items() if kind == "closed"):
             answers = [json.dumps([each.fields[name]] if name in each.fields else []) for each in examples]
             labels = {answer: index for index, answer in enumerate(dict.fromkeys(answers))}
-            closed[name] = design.fit(list(map(json.loads, labels)), [labels[answer] for answer in answers])
+            numbered = [labels[answer] for answer in answers]
+            guessed = pool and guess_pool(pool, examples, numbered)
+            closed[name] = design.fit(list(map(json.loads, labels)), numbered, guessed=guessed)
     copied = [[name, kind] for name, kind in kinds.items() if kind and kind != "closed"]
     worded = [example for example in examples if copied and example.text.words.spans]
     if not worded:

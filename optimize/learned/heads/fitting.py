@@ -1,134 +1,236 @@
-"""Encode the rows, split them, fit the heads, and have one of them certified."""
+"""Split the rows, fit the heads, and find the thresholds that keep the error budget."""
 
 from __future__ import annotations
 
+import functools
+import math
+import random
 from collections.abc import Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from typing import Any
 
-from adjudge.modules.core.decision import Decision
 from adjudge.modules.learned.heads.archive import pack
-from adjudge.modules.learned.heads.head import Head, Text
-from adjudge.modules.learned.heads.shape import Shape
-from adjudge.modules.learned.heads.stage import MOST_CHARACTERS, Calibration, Heads
-from adjudge.modules.learned.protocol import LEAST_ROWS, Fitted, Settings
+from adjudge.modules.learned.heads.calibration import Calibration
+from adjudge.modules.learned.heads.head import Head
+from adjudge.modules.learned.heads.stage import Heads
+from adjudge.modules.learned.protocol import LEAST_ROWS, Fitted
 from adjudge.modules.schema.case import Row
-from adjudge.optimize.learned.bounds import Graded, certify, split_for_calibration
-from adjudge.optimize.learned.heads.fit_head import Example, fit_head
-from adjudge.optimize.learned.heads.trials import Item, Trial, cross_validate, fit_trust, try_head
-from adjudge.runtime.encoder.encoder import DEFAULT_ENCODER, shared_encoder
-from adjudge.runtime.text import words
+from adjudge.optimize.dataset import may_certify
+from adjudge.optimize.learned import bounds
+from adjudge.optimize.learned.advice import USUAL_FALL, fall_of
+from adjudge.optimize.learned.bounds import Graded
+from adjudge.optimize.learned.heads.doubts import doubtful_labels
+from adjudge.optimize.learned.heads.fit_head import fit_head
+from adjudge.optimize.learned.heads.material import Material
+from adjudge.optimize.learned.heads.trials import FEW_ROWS, Item, Trial, cross_validate, fit_trust, try_head
+from adjudge.optimize.learned.heads.tuned import fit_tuned
 
-_LEAST_ROWS_TO_COMPARE_LOSSES, _MOST_ROWS_TO_COMPARE_LOSSES = 3000, 20_000
+_MOST_ROWS_TO_COMPARE_LOSSES = 20_000
 _UNFAMILIAR_SHARE = 0.01
+_OTHER_BUDGETS = (0.02, 0.05, 0.1, 0.2)
+_QUICK_FOLDS, _SLOW_FOLDS, _MOST_QUICK_ROWS = 10, 5, 1600
 
 
-def _graded(known: Calibration, trials: Sequence[Trial]) -> list[Graded]:
-    def confidence(trial: Trial) -> float | None:
-        is_covered = known.covers(trial.item.shape) and known.is_familiar(
-            trial.item.case.text, trial.prediction
-        )
-        return known.confidence(trial.prediction) if is_covered and trial.outcome is not None else None
+@dataclass(frozen=True)
+class Tried:
+    """Trials on rows that the heads had not seen, and what was learnt from them."""
 
-    return [Graded(trial.item.row, confidence(trial), trial.outcome, trial.right) for trial in trials]
+    trials: list[Trial]
+    known: Calibration
+    none_below: float
+
+    def graded(self, trials: Sequence[Trial] | None = None) -> list[Graded]:
+        known = self.known
+
+        def confidence(trial: Trial) -> float | None:
+            item = trial.item
+            is_covered = known.covers(item.shape) and known.is_familiar(item.case.text, trial.prediction)
+            return known.confidence(trial.prediction) if is_covered and trial.outcome is not None else None
+
+        return [
+            Graded(t.item.row, confidence(t), t.outcome, t.right)
+            for t in (self.trials if trials is None else trials)
+        ]
+
+    def drawn(self) -> list[Graded]:
+        """Only rows that are like traffic say what traffic will get."""
+        return [each for each in self.graded() if may_certify(each.row)]
 
 
 class Fitting:
-    def __init__(self, settings: Settings, program: Decision[Any], bar: Any) -> None:
-        self._settings, self._program, self._bar = settings, program, bar
-        self._encoder = shared_encoder(settings.encoder or DEFAULT_ENCODER)
+    def __init__(self, material: Material, dev: list[Row]) -> None:
+        self._material, self._program, self._settings = material, material.program, material.settings
+        items, dev_rows = material.items, set(map(id, dev))
+        first_dev = sum(id(item.row) not in dev_rows for item in items)
+        groups, held = bounds.split_for_calibration(
+            self._program, [item.row for item in items], first_dev, self._settings.seed
+        )
+        self._groups = [[items[n] for n in group] for group in groups]
+        self._held = [items[n] for n in held]
+        self._budgets, self._has_weighed_pool = bounds.budgets_of(self._settings), False
 
-    def run(self, rows: list[Row], cases: list[Any], shapes: list[Any], first_dev: int) -> Fitted:
-        program, shape = self._program, shapes[0]
-        self._schemas = (
-            {n: s for each in shapes for n, s in each.schemas.items()}
-            if shape.given is not None
-            else dict(shape.schemas)
-        )
-        self._headings = self._heading_examples() if shape.given is None else []
-        items = self._items(rows, cases, shapes)
-        if len(items) < LEAST_ROWS:
-            return Fitted(
-                {"skipped": f"it needs {LEAST_ROWS} fully labelled rows under {MOST_CHARACTERS:,} letters"}
+    def run(self) -> Fitted:
+        material, items = self._material, self._material.items
+        heads: list[Head] = []
+        if sum(item.is_tried for item in items) < LEAST_ROWS:
+            if not material.headings:
+                return Fitted({"skipped": f"it needs {LEAST_ROWS} fully labelled rows that it can read"})
+            tried = self._learnt_from([], items, 0.0)
+            fitted, thresholds = Fitted.uncertified([], []), bounds.Thresholds({None: None})
+        else:
+            material.hinge = self._prefers_hinge()
+            tried, heads, thresholds, fitted = (
+                self._expected() if self._settings.bound == "expected" else self._certified()
             )
-        dev = {id(row) for row in rows[first_dev:]}
-        train_rows = sum(id(item.row) not in dev for item in items)
-        groups, held = split_for_calibration(
-            program, [item.row for item in items], train_rows, self._settings.seed
+        heads.append(replace(material.fit(items), none_below=tried.none_below))
+        known = replace(tried.known, **bounds.for_the_stage(thresholds))
+        tuned = fit_tuned(material)
+        fitted.stage = Heads(known, pack([*heads, material.neighbours, tuned]))
+        fitted.record.update(
+            encoder=known.encoder,
+            encoder_sha256=known.encoder_sha256,
+            tuned=tuned is not None,
+            unlabelled_rows=len(material.pool.texts) if material.pool else 0,
+            none_share=material.none_share,
+            doubtful=doubtful_labels(self._program, items, tried.trials, heads[-1], known),
         )
-        folds = [number for number, group in enumerate(groups) for _ in group]
-        fitting, calibration = [items[n] for group in groups for n in group], [items[n] for n in held]
-        self._hinge = self._prefers_hinge(folds, fitting)
-        planning, none_below = cross_validate(program, folds, fitting, self._fit)
-        heads = [replace(self._fit(part), none_below=none_below) for part in (fitting, items)]
-        familiarities = sorted(trial.prediction.familiarity for trial in planning)
-        edition = self._encoder.edition
+        return fitted
+
+    def _expected(self) -> tuple[Tried, list[Head], Any, Fitted]:
+        tried = self._on_every_row
+        thresholds = bounds.expected_thresholds(tried.drawn(), self._budgets)
+        fitted = bounds.recorded(tried.drawn(), thresholds, self._budgets, "expected")
+        fitted.record["cross_validated"] = True
+        if None in thresholds.values():
+            fitted.record["tiers"] = self._tiers()
+        return tried, [], thresholds, fitted
+
+    def _certified(self) -> tuple[Tried, list[Head], Any, Fitted]:
+        tried, head, trials = self._on_held_out_rows
+        thresholds = bounds.certified_thresholds(tried.graded(), tried.graded(trials), self._budgets)
+        heads, graded = [head], tried.graded(trials)
+        is_out_of_reach = not any(each is not None for each in thresholds.values())
+        tried = replace(tried, trials=[*tried.trials, *trials])
+        if is_out_of_reach:  # No row need be kept apart any more.
+            tried, heads = self._on_every_row, []
+            graded = tried.drawn()
+        fitted = bounds.recorded(graded, thresholds, self._budgets)
+        if None in thresholds.values():
+            rows = len(self._material.items)
+            bounds.advise(fitted, tried.drawn(), rows, math.ceil(rows * 0.85), self._fall())
+        if is_out_of_reach:
+            fitted.record.update(cross_validated=True, tiers=self._tiers())
+        return tried, heads, thresholds, fitted
+
+    @functools.cached_property
+    def _on_held_out_rows(self) -> tuple[Tried, Head, list[Trial]]:
+        tried = self._validated(self._groups)
+        head = replace(
+            self._material.fit([item for group in self._groups for item in group]),
+            none_below=tried.none_below,
+        )
+        return tried, head, [try_head(self._program, head, item) for item in self._held]
+
+    @functools.cached_property
+    def _on_every_row(self) -> Tried:
+        material = self._material
+        is_quick = len(material.items) <= _MOST_QUICK_ROWS and not material.pool
+        is_quick &= not any(item.example.fields for item in material.items) or len(material.items) <= 200
+        if len(material.items) > FEW_ROWS:  # So many rows say enough without a second pass.
+            tried, _, trials = self._on_held_out_rows
+            return replace(tried, trials=[*trials, *tried.trials])
+        groups = bounds.shuffled_groups(
+            self._program, [item.row for item in material.items], random.Random(self._settings.seed)
+        )
+        by_input = [[material.items[n] for n in group] for group in groups]
+        return self._validated(by_input, count=_QUICK_FOLDS if is_quick else _SLOW_FOLDS)
+
+    def _validated(self, groups: list[list[Item]], **folds: int) -> Tried:
+        material = self._material
+        numbers, items = (
+            [n for n, group in enumerate(groups) for _ in group],
+            [item for group in groups for item in group],
+        )
+        validate = functools.partial(cross_validate, self._program, numbers, items, material.fit, **folds)
+        trials, none_below = validate()
+        if material.pool and not self._has_weighed_pool:
+            pool, material.pool, self._has_weighed_pool = material.pool, None, True
+            without = validate()
+            if _is_clearly_better(without[0], trials):
+                trials, none_below = without
+            else:
+                material.pool = pool
+        return self._learnt_from(trials, items, none_below)
+
+    def _learnt_from(self, trials: list[Trial], items: Sequence[Item], none_below: float) -> Tried:
+        material, edition = self._material, self._material.encoder.edition
+        familiarities = sorted(trial.prediction.familiarity for trial in trials) or [0.0]
         known = Calibration(
             encoder=edition.name,
             encoder_sha256=edition.sha256,
             encoder_revision=edition.revision,
             encoder_pooling=edition.pooling,
             encoder_prefix=edition.prefix,
-            schemas=self._schemas,
-            allow_none=shape.allow_none,
-            instructions=sorted({item.shape.instruction for item in fitting}),
-            trust=fit_trust(planning),
+            schemas=material.schemas,
+            allow_none=material.shape.allow_none,
+            instructions=sorted({item.shape.instruction for item in items}),
+            trust=fit_trust(trials),
             least_familiarity=familiarities[int(len(familiarities) * _UNFAMILIAR_SHARE)],
-            most_characters=2 * max(len(item.case.text) for item in fitting),
+            most_characters=2 * max((len(item.case.text) for item in items), default=0),
+            bound=self._settings.bound,
+            is_thin=len(material.items) < LEAST_ROWS and not material.pool,
         )
-        trials = [try_head(program, heads[0], item) for item in calibration]
-        budgets = self._settings.max_error, self._settings.max_error_for
-        thresholds, fitted = certify(_graded(known, planning), _graded(known, trials), *budgets, len(items))
-        fitted.stage = Heads(replace(known, **thresholds), pack(heads))
-        fitted.record.update(encoder=known.encoder, encoder_sha256=known.encoder_sha256)
-        return fitted
+        return Tried(trials, known, none_below)
 
-    def _heading_examples(self) -> list[Example]:
-        texts = {
-            name: f"{' '.join(words(name))} {schema.get('description', '')}".strip()
-            for name, schema in self._schemas.items()
+    def _tiers(self) -> list[dict[str, Any]]:
+        """The share that each bound would answer, under this budget and under wider ones."""
+        (tried, _, trials), drawn = self._on_held_out_rows, self._on_every_row.drawn()
+        planning, held, tiers = tried.graded(), tried.graded(trials), []
+        least = self._settings.max_error
+        for budget in (least, *(each for each in _OTHER_BUDGETS if each > least)) if drawn else ():
+            budgets = {**self._budgets, None: budget}
+            by_bound = {
+                "certified": (held, bounds.certified_thresholds(planning, held, budgets)),
+                "expected": (drawn, bounds.expected_thresholds(drawn, budgets)),
+            }
+            shares = {
+                bound: sum(bounds.is_answered(each, thresholds) for each in rows) / max(1, len(rows))
+                for bound, (rows, thresholds) in by_bound.items()
+            }
+            tiers.append({"max_error": budget, **shares})
+        return tiers
+
+    def _fall(self) -> float:
+        """From the error of heads that are fitted on fewer rows."""
+        items = [item for group in self._groups for item in group]
+        if self._material.pool or not self._held or len(items) > FEW_ROWS:
+            return USUAL_FALL
+        _, head, _ = self._on_held_out_rows
+        heads = {
+            size: self._material.fit(items[:size]) for size in (len(items) // 4, len(items) // 2) if size
         }
-        return [Example(Text(self._encoder.encode(text)), name, {}) for name, text in texts.items()]
+        wrong = {
+            size: sum(not try_head(self._program, each, item).right for item in self._held)
+            for size, each in {**heads, len(items): head}.items()
+        }
+        return fall_of([(size, count / len(self._held)) for size, count in wrong.items()])
 
-    def _items(self, rows: list[Row], cases: list[Any], shapes: list[Shape]) -> list[Item]:
-        usable = [
-            (row, case, shape, parts)
-            for row, case, shape in zip(rows, cases, shapes, strict=True)
-            if len(case.text) <= MOST_CHARACTERS and (parts := self._program.to_parts(case, row["expected"]))
-        ]
-        has_fields = any(parts[1] for *_, parts in usable)
-        items = []
-        encodings = self._encoder.encode_many([case.text for _, case, _, _ in usable])
-        for (row, case, shape, parts), encoded in zip(usable, encodings, strict=True):
-            # Token vectors are most of the memory, so only the words' are kept, and only for fields.
-            slim = replace(encoded, tokens=encoded.tokens[:0].copy(), spans=[])
-            text = Text(slim, Text(encoded).words if has_fields else None)
-            items.append(Item(row, case, shape, Example(text, *parts)))
-            if len(items) * 40 // len(usable) > self._bar.n:
-                self._bar.update(len(items) * 40 // len(usable) - self._bar.n)
-        return items
-
-    def _prefers_hinge(self, folds: list[int], items: list[Item]) -> bool:
+    def _prefers_hinge(self) -> bool:
         """Try both losses for the choice of type on a part of the rows."""
-        if not self._headings or len(items) < _LEAST_ROWS_TO_COMPARE_LOSSES:
+        headings, seed = self._material.headings, self._settings.seed
+        numbered = [(n, item) for n, group in enumerate(self._groups) for item in group]
+        if not headings or len(numbered) < FEW_ROWS:
             return False
-        numbered = list(zip(folds, items, strict=True))[:_MOST_ROWS_TO_COMPARE_LOSSES]
         fitted, held = (
-            [item.example for n, item in numbered if bool(n % 4) == side] for side in (True, False)
+            [item.example for n, item in numbered[:_MOST_ROWS_TO_COMPARE_LOSSES] if bool(n % 4) == side]
+            for side in (True, False)
         )
-        heads = (
-            fit_head(fitted, self._headings, {}, self._settings.seed, hinge=hinge) for hinge in (False, True)
-        )
+        heads = (fit_head(fitted, headings, {}, seed, hinge=hinge) for hinge in (False, True))
         plain, hinged = (sum(h.predict(x.text, allow_none=False).name == x.name for x in held) for h in heads)
         return hinged > plain
 
-    def _fit(self, items: Sequence[Item]) -> Head:
-        head = fit_head(
-            [item.example for item in items],
-            self._headings,
-            self._schemas,
-            self._settings.seed,
-            hinge=self._hinge,
-        )
-        self._bar.update(10)
-        return head
+
+def _is_clearly_better(first: Sequence[Trial], second: Sequence[Trial]) -> bool:
+    pairs = [(a.right, b.right) for a, b in zip(first, second, strict=True) if may_certify(a.item.row)]
+    wins, losses = pairs.count((True, False)), pairs.count((False, True))
+    return wins - losses > math.sqrt(wins + losses)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import importlib.util
 from collections.abc import Sequence
 from typing import Any
 
@@ -25,23 +26,38 @@ def train_heads(job: Learning) -> Fitted:
     every_row = [*rows, *dev]
     cases = [case_of(program, inputs_of(program, row)) for row in every_row]
     shapes = [program.shape_of(case) for case in cases]
-    if reason := _unfit(shapes, {input_key(program, row) for row in every_row}):
+    shapes = shapes or [program.shape_of(case_of(program, row)) for row in job.unlabelled[:1]]
+    if reason := _unfit(shapes, {input_key(program, row) for row in every_row}, bool(job.unlabelled)):
         return Fitted({"skipped": reason})
     require_learned("onnxruntime")
     if job.settings.max_error_for:
-        labels = zip(cases, every_row, shapes, strict=True)
+        labels = zip(cases, every_row, shapes, strict=False)
         outcomes = sorted({program.label_of(c, row["expected"]) or shape.given for c, row, shape in labels})
         for outcome in job.settings.max_error_for.keys() - set(outcomes):
             raise InputError(f"no row has the outcome {outcome!r}. {did_you_mean(outcome, outcomes)}")
     from adjudge.optimize.learned.heads.fitting import Fitting
+    from adjudge.optimize.learned.heads.material import Material
 
     with tqdm(
         total=100, desc="Learning", unit="%", disable=not job.settings.progress or None, leave=False
     ) as bar:
-        return Fitting(job.settings, program, bar).run(every_row, cases, shapes, len(rows))
+        return Fitting(Material(job, every_row, cases, shapes, bar), dev).run()
 
 
-def _unfit(shapes: Sequence[Shape | None], inputs: set[str]) -> str | None:
+def refuse_heads_options(job: Learning) -> None:
+    """For the trainer of another stage, which would only ignore them."""
+    settings = job.settings
+    given = {
+        "unlabelled": job.unlabelled,
+        "bound": settings.bound != "certified",
+        "tune": settings.tune,
+        "none_share": settings.none_share is not None,
+    }
+    for name in (name for name, is_given in given.items() if is_given):
+        raise InputError(f"the learned stage of {job.program.name} takes no `{name}`")
+
+
+def _unfit(shapes: Sequence[Shape | None], inputs: set[str], has_unlabelled: bool) -> str | None:
     schemas: dict[str, Any] = {}
     for shape in shapes:
         if shape is None or shapes[0] is None:
@@ -54,4 +70,8 @@ def _unfit(shapes: Sequence[Shape | None], inputs: set[str]) -> str | None:
             differs = (shape.schemas, shape.allow_none) != (shapes[0].schemas, shapes[0].allow_none)
         if differs:
             return "the types differ from row to row"
-    return f"it needs at least {LEAST_ROWS} different rows" if len(inputs) < LEAST_ROWS else None
+    is_choice = any(shape and shape.given is None for shape in shapes)
+    can_start = is_choice and (has_unlabelled or importlib.util.find_spec("onnxruntime"))
+    return (
+        None if can_start or len(inputs) >= LEAST_ROWS else f"it needs at least {LEAST_ROWS} different rows"
+    )

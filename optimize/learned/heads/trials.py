@@ -14,9 +14,12 @@ from adjudge.modules.learned.heads.head import Head, Prediction
 from adjudge.modules.learned.heads.shape import Shape
 from adjudge.modules.learned.heads.stage import outcome_of, typed_value
 from adjudge.modules.schema.case import NO_ANSWER, Row
+from adjudge.optimize.dataset import TAUGHT
 from adjudge.optimize.learned.heads.fit_head import Example
 from adjudge.optimize.learned.logistic import LEAST_ROWS_TO_CALIBRATE
 
+FEW_ROWS = 3000
+"""Up to here, every row is tried."""
 _FOLDS = 4
 _ENOUGH_TRIALS, _ENOUGH_NONE_TRIALS, _PLENTY_OF_TRIALS = 2000, 60, 20_000
 _LEAST_NONE_WEIGHT = 0.2
@@ -28,6 +31,11 @@ class Item:
     case: Any
     shape: Shape
     example: Example
+
+    @property
+    def is_tried(self) -> bool:
+        """Rows that a model wrote or labelled while compiling only train."""
+        return self.row.get("picked") != TAUGHT
 
 
 @dataclass(frozen=True)
@@ -54,6 +62,7 @@ def cross_validate(
     folds: Sequence[int],
     items: Sequence[Item],
     fit: Callable[[Sequence[Item]], Head],
+    count: int = _FOLDS,
 ) -> tuple[list[Trial], float]:
     """Out-of-fold trials, and the lead under which the answer is "none of these".
 
@@ -61,12 +70,23 @@ def cross_validate(
     """
     wanted_none = min(_ENOUGH_NONE_TRIALS, sum(item.example.name is None for item in items))
     tried: list[tuple[Head, Trial]] = []
-    for fold in range(_FOLDS):
-        head = fit([item for number, item in zip(folds, items, strict=True) if number % _FOLDS != fold])
-        held = [item for number, item in zip(folds, items, strict=True) if number % _FOLDS == fold]
+    for fold in range(count):
+        head = fit(
+            [
+                item
+                for number, item in zip(folds, items, strict=True)
+                if number % count != fold or not item.is_tried
+            ]
+        )
+        held = [
+            item
+            for number, item in zip(folds, items, strict=True)
+            if number % count == fold and item.is_tried
+        ]
         tried += [(head, try_head(decision, head, item)) for item in held[:_PLENTY_OF_TRIALS]]
         none_tried = sum(trial.item.example.name is None for _, trial in tried)
-        if len(tried) >= _PLENTY_OF_TRIALS or (len(tried) >= _ENOUGH_TRIALS and none_tried >= wanted_none):
+        is_enough = len(items) > FEW_ROWS and len(tried) >= _ENOUGH_TRIALS and none_tried >= wanted_none
+        if is_enough or len(tried) >= _PLENTY_OF_TRIALS:
             break
     none_below = _none_below([trial for _, trial in tried])
     for head, _ in tried:
