@@ -7,6 +7,7 @@ import argparse
 import json
 import random
 import statistics
+import subprocess
 import time
 import warnings
 from pathlib import Path
@@ -84,9 +85,8 @@ def expected(data: Path) -> None:
             wrong = [result.value != row["expected"] for result, row in answers if result.source == "learned"]
             shares.append(len(wrong) / len(test))
             errors.append(statistics.mean(wrong))
-        print(
-            f"{name}: answers {statistics.mean(shares):.1%}, {statistics.mean(errors):.1%} wrong (at worst {max(errors):.1%})"
-        )
+        share, error = statistics.mean(shares), statistics.mean(errors)
+        print(f"{name}: answers {share:.1%}, of which {error:.1%} wrong (at worst {max(errors):.1%})")
 
 
 def out_of_scope(data: Path) -> None:
@@ -102,7 +102,13 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path, metavar="DATA")
     parser.add_argument("--only", nargs="+", choices=runs, default=list(runs))
+    parser.add_argument(
+        "--setfit", metavar="PYTHON", help="an interpreter that has SetFit, to measure it too"
+    )
     options = parser.parse_args()
     warnings.simplefilter("ignore", adjudge.DataWarning)
     for name in options.only:
         runs[name](options.data)
+    if options.setfit:
+        files = (options.data / "banking77" / name for name in ("train_10shot.jsonl", "test.jsonl"))
+        subprocess.run([options.setfit, Path(__file__).with_name("setfit_peer.py"), *files], check=True)

@@ -101,16 +101,12 @@ class Choose(TypedDecision[Any]):
         return None if chosen is None else chosen.given
 
     def part_for(self, case: ChoiceCase, *, to_ask: bool) -> HeavyPart | None:
-        is_needed = len(case.types) > _LISTED_WHOLE and not case.ranking if to_ask else self._guesses_by_name
+        is_needed = len(case.types) > _LISTED_WHOLE and not case.ranking if to_ask else self.name == "choose"
         return NAMES_ENCODER if is_needed else None
 
-    @property
-    def _guesses_by_name(self) -> bool:
-        return self.name == "choose" and not self.compiled.advises_only
-
-    def static_answer(self, case: Any) -> Any:
+    def first_guess(self, case: Any) -> Any:
         """The type whose name and description are nearest to the text."""
-        if not (self._guesses_by_name and case.text.strip() and (names := names_for(case.types.schemas()))):
+        if self.name != "choose" or not (case.text.strip() and (names := names_for(case.types.schemas()))):
             return NO_ANSWER
         text = names.encode(case.text)
         if case.allow_none and names.is_unrelated(text):

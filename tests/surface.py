@@ -25,7 +25,9 @@ def parameters(name, thing):
     for place, each in enumerate(inspect.signature(target).parameters.values() if callable(thing) else ()):
         if each.name != "self" and each.kind not in (each.VAR_KEYWORD, each.VAR_POSITIONAL):
             position = "" if each.kind is each.KEYWORD_ONLY else f" at {place}"
-            yield f"{name}({each.name}{'' if each.default is each.empty else '?'}{position})"
+            yield f"{name}({each.name}{position})"  # An argument may become optional.
+            if each.default is not each.empty:
+                yield f"{name}({each.name}?{position})"
 
 
 def surface():

@@ -119,5 +119,5 @@ def test_two_hundred_candidates_are_shortlisted():
 
 def test_a_shortlist_that_misses_is_followed_by_the_other_names():
     lm = ScriptedLM({"choice": "none"}, {"choice": "Umbrella"})
-    assert adjudge.choose_type(MANY, "my gadget is wet", lm=lm) == "Umbrella"
+    assert adjudge.choose_type(MANY, "fix my gadget", lm=lm) == "Umbrella"
     assert "Umbrella" not in offered(lm.requests[0]) and "Umbrella" in offered(lm.requests[1])

@@ -11,9 +11,9 @@ def test_bad_rows_get_an_error_line_in_order_and_later_rows_still_run(cli):
     lines = [json.dumps(ONE), "{oops", "", "[1]", '{"context": "x"}', '{"context": "x", "types": ["A", "B"]}']
     done = cli("run", "choose", "--lm", "none", stdin="\n".join([*lines, json.dumps({**ONE, "id": 7})]))
     results = [json.loads(line) for line in done.stdout.splitlines()]
-    assert [result["source"] for result in results] == ["rule", None, None, None, None, "rule"]
+    assert [result["source"] for result in results] == ["rule", None, None, None, "fallback", "rule"]
     for result, cause in zip(
-        results[1:], ["line 2: not valid JSON", "line 4: a row must", "no types", "no model"], strict=False
+        results[1:], ["line 2: not valid JSON", "line 4: a row must", "no types"], strict=False
     ):
         assert cause in result["error"] and result["value"] is None
     assert done.returncode == 1

@@ -138,7 +138,7 @@ def test_the_certified_head_never_saw_its_calibration_rows():
 def test_too_few_rows_say_how_many_more_and_leave_only_a_fallback(capsys):
     program = adjudge.compile(adjudge.Choose(TYPES, lm="none"), ROWS[::4])
     more = program.record["learned"]["budgets"][0]["more_rows"]
-    assert more >= 149 / 0.3 - 50 and f"needs about {more:,} more rows" in capsys.readouterr().err
+    assert more >= 149 / 0.3 - 50 and f"needs about {more:,} to " in capsys.readouterr().err
     assert program(context=ROWS[0]["context"]).source == "fallback"
 
 
@@ -173,21 +173,13 @@ def test_the_better_route_is_kept_for_that_model_alone(model_knows, source):
     assert {using(program, other)(context=row["context"]).source for row, _ in passed_on} == {"model"}
 
 
-@pytest.mark.parametrize("model_knows", [True, False])
-def test_compile_says_how_to_use_an_uncertified_guess_that_beats_the_model(model_knows, capsys):
-    decision = adjudge.Choose(TYPES, lm=model_of(ROWS, model_knows))
-    program = adjudge.compile(decision, ROWS, max_error=0.001, budget=16)
-    assert program.record["learned"]["route"] == "model"
-    assert ("To let its guess answer, raise --max-error" in capsys.readouterr().err) != model_knows
-
-
 @pytest.mark.parametrize(
     ("rows", "guess_right", "model_right", "route"),
     [(10, 5, 5, "learned"), (10, 5, 6, "model"), (8, 5, 3, "model"), (8, 5, 2, "learned")],
 )
 def test_a_few_rows_choose_the_guess_only_by_a_clear_lead(rows, guess_right, model_right, route):
     fitted = Fitted.uncertified([{}] * rows, [n < guess_right for n in range(rows)])
-    record = choose_route(fitted, [n < model_right for n in range(rows)], may_skip_model=True)
+    record = choose_route(fitted, [n < model_right for n in range(rows)])
     assert record["route"] == route
 
 

@@ -62,8 +62,11 @@ class Asked(pydantic.BaseModel):
 
 def models(served: Mapping[str, Served]) -> dict[str, Any]:
     listed = {name: "A compiled program." for name, each in served.items() if _has_chances(each.decision)}
-    listed.setdefault(_BY_NAMES, "Rough probabilities, from how near the state is to each option's words.")
-    if (lm := lm_of(served["choose"].decision)) and is_local(lm):
+    if (lm := lm_of(served["choose"].decision)) is None or not is_local(lm):
+        listed.setdefault(
+            _BY_NAMES, "Rough probabilities, from how near the state is to each option's words."
+        )
+    else:
         listed["local"] = f"Token probabilities of {model_name(lm)}. It answers for any other name too."
     return {
         "models": [
@@ -205,6 +208,9 @@ class _OneCall(Choose):
     def shortlist(self, case: Any) -> list[str]:
         return []
 
+    def part_for(self, case: Any, *, to_ask: bool) -> None:
+        return None
+
 
 async def _by_model(
     chooser: Choose, state: Any, question: Noul | Choice | Score, usage: dict[str, int]
@@ -221,14 +227,16 @@ async def _by_model(
             dict.fromkeys(options, ""),
         )  # A small model weighs words far better than numbers.
     context = {"about": state, **({"question": question.instructions} if question.instructions else {})}
-    result = await chooser.acall(
-        context=context, types={names[key]: meaning for key, meaning in options.items()}
-    )
-    if result.source is None:
-        raise (ModelError if result._model_failed else InputError)(result.error)
-    for name in usage:
-        usage[name] += result[name] or 0
-    return {key: result._probabilities.get(name, 1.0) for key, name in names.items()}
+    types, chances = [(names[key], meaning) for key, meaning in options.items()], dict.fromkeys(names, 0.0)
+    for order in (types, types[::-1]):  # A small model favours the first option, whatever it says.
+        result = await chooser.acall(context=context, types=dict(order))
+        if result.source is None:
+            raise (ModelError if result._model_failed else InputError)(result.error)
+        for name in usage:
+            usage[name] += result[name] or 0
+        for key, name in names.items():
+            chances[key] += result._probabilities.get(name, 1.0) / 2
+    return chances
 
 
 def _answer(question: Noul | Choice | Score, chances: Mapping[str, float]) -> dict[str, Any]:

@@ -64,6 +64,10 @@ class Hooks(Values[T]):
     def static_answer(self, case: Any) -> T | NoAnswer:
         return NO_ANSWER
 
+    def first_guess(self, case: Any) -> T | NoAnswer:
+        """With neither a model nor a stage's guess. Not for a model that fails, which must show."""
+        return NO_ANSWER
+
     def late_answer(self, case: Any) -> T | NoAnswer:
         """What is safe to say at once, when the deadline leaves no time for `static_answer`."""
         return NO_ANSWER
@@ -73,7 +77,7 @@ class Hooks(Values[T]):
         return self.compiled.stage.guess(self, case) if self.compiled.stage else Guess()
 
     def part_for(self, case: Any, *, to_ask: bool) -> HeavyPart | None:
-        """What `ask`, or else `static_answer`, needs loaded for this case."""
+        """What `ask`, or else `first_guess`, needs loaded for this case."""
         return None
 
     def grounds(self, case: Any) -> dict[str, Any]:

@@ -175,10 +175,10 @@ def _by_fallback(
         return Result(value=guess.value, source="fallback", confidence=guess.confidence, error=error)
     ours, value = _has_only_our_checks(decision), NO_ANSWER
     try:
-        if (part := decision.part_for(case, to_ask=False)) and not part.loaded:
-            # A call that is already late does not wait for a download.
-            yield from clock.step(part.load, ours=False) if error else stage.off_the_clock(part.load)
-        work = partial(_static_answer, decision, case)
+        may_guess = error is None and not guess.failed_checks and not decision.compiled.advises_only
+        if may_guess and (part := decision.part_for(case, to_ask=False)) and not part.loaded:
+            yield from stage.off_the_clock(part.load)
+        work = partial(_static_answer, decision, case, may_guess)
         is_quick = decision.deadline is None or (ours and len(case.text) <= _QUICK_CHARACTERS)
         value = clock.run(work) if is_quick else (yield from clock.step(work, ours=ours))
     except Rejected as rejection:
@@ -190,8 +190,10 @@ def _by_fallback(
     return Result(error=error or "no rule answers this, there is no model (lm is none), and no fallback")
 
 
-def _static_answer(decision: Hooks[T], case: Any) -> T | NoAnswer:
-    if (value := decision.static_answer(case)) is not NO_ANSWER:
+def _static_answer(decision: Hooks[T], case: Any, may_guess: bool) -> T | NoAnswer:
+    if (value := decision.static_answer(case)) is NO_ANSWER and may_guess:
+        value = decision.first_guess(case)
+    if value is not NO_ANSWER:
         decision.check(case, value)
     return value
 

@@ -16,7 +16,7 @@ from scipy.special import bdtr, betainc
 
 Scored = Sequence[tuple[float, bool]]  # each row's confidence, and whether its answer is right
 RISK = 0.05
-_THRESHOLDS = 100
+_THRESHOLDS, _LUCK = 100, 0.5
 
 
 def least_rows(max_error: float, risk: float = RISK) -> int:
@@ -65,4 +65,6 @@ def expected_threshold(scored: Scored, max_error: float) -> float | None:
     if len(thresholds) > 10 * _THRESHOLDS:
         thresholds = np.quantile(thresholds, np.linspace(0, 1, 10 * _THRESHOLDS)).tolist()
     accepted, wrong = _counts(scored, thresholds)
-    return next((thresholds[place] for place in np.flatnonzero(wrong + 1 <= max_error * accepted)), None)
+    # The lowest of many thresholds tends to be a lucky one, so a part of the count's spread is added.
+    is_within = wrong + 1 + _LUCK * np.sqrt(wrong) <= max_error * accepted
+    return next((thresholds[place] for place in np.flatnonzero(is_within)), None)

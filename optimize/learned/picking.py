@@ -17,7 +17,7 @@ from adjudge.modules.learned.names import Names
 from adjudge.optimize.learned.heads.fit_classifier import kernel_ridge
 from adjudge.runtime.encoder.encoder import DEFAULT_ENCODER, Encoded, Encoder, shared_encoder
 
-_CANDIDATES_A_PICK = 5
+_FEWEST_A_PICK, _MOST_A_PICK = 3, 15  # Candidates, which are otherwise the least sure quarter.
 _MOST_REFITTED = 2000
 
 
@@ -77,8 +77,9 @@ class Picker:
         self._refit()
         ranked = np.sort(np.c_[self._scores, np.full(len(self._scores), -1)], 1)
         margins = ranked[:, -1] - ranked[:, -2]
+        wanted = min(max(len(margins) // 4, _FEWEST_A_PICK * count), _MOST_A_PICK * count)
         order = np.argsort(margins, kind="stable")
-        candidates = order[~self._taken[order]][: _CANDIDATES_A_PICK * count]
+        candidates = order[~self._taken[order]][:wanted]
         chosen = dict.fromkeys(
             candidates[self._typical(candidates, count)] if len(candidates) > count else ()
         )

@@ -66,7 +66,8 @@ def fit_scope(kept: Neighbours, names: list[Any], unlabelled: Vectors, share: fl
     outside = np.concatenate([held_out(answers % folds == fold) for fold in range(folds)])
     if share is None:
         share = _share_outside(inside, outside, traffic) if len(traffic) else USUAL_NONE_SHARE
-    kept.scope_below = _best_cut(inside, outside, share)
+    # Where the types are close to each other, the stand-ins are too hard to show any cut.
+    kept.scope_below = max(_best_cut(inside, outside, share), float(np.quantile(inside, share / 4)))
     return share
 
 

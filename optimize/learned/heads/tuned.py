@@ -21,7 +21,7 @@ from adjudge.runtime.encoder.tuning import pack_matrices
 from adjudge.runtime.errors import DataWarning, require_extra
 
 USUAL_SECONDS = 180.0
-_PASSES, _MOST_UNLABELLED = 5, 6000
+_PASSES, _MOST_UNLABELLED = 9, 6000
 _LEAST_TYPES, _LEAST_ROWS, _MOST_ROWS_A_TYPE = 20, 200, 30
 
 

@@ -15,8 +15,8 @@ from adjudge.runtime.encoder.encoder import Encoder, Vectors
 from adjudge.runtime.encoder.tuning import Checkpoint, Matrices
 
 _RANK, _BATCH_ROWS, _MOST_TOKENS = 16, 32, 64
-_LEARNING_RATE, _WARM_UP = 1.8e-3, 0.1
-_SHARPNESS, _TOKEN_DROPOUT = 16.0, 0.1
+_LEARNING_RATE, _WARM_UP = 1.5e-3, 0.1
+_SHARPNESS, _TOKEN_DROPOUT = 13.0, 0.22
 _PROJECTIONS = ("attention.self.query", "attention.self.key", "attention.self.value")
 _LINEAR = (*_PROJECTIONS, "attention.output.dense", "intermediate.dense", "output.dense")
 _CENTRES = "centres"
