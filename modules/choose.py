@@ -2,14 +2,14 @@
 
 from __future__ import annotations
 
-import warnings
-from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from itertools import zip_longest
 from typing import Any
 
+from adjudge.modules.core import several
 from adjudge.modules.core.hooks import demos_for
+from adjudge.modules.core.labels import types_from_labels
 from adjudge.modules.core.question import Asking, Question
 from adjudge.modules.core.typed import TypedDecision
 from adjudge.modules.core.values import labelled
@@ -18,13 +18,13 @@ from adjudge.modules.learned.names import NAMES_ENCODER, SHARPNESS, names_for
 from adjudge.modules.learned.protocol import HeavyPart
 from adjudge.modules.learned.reasons import alternatives, softmax, words_that_count
 from adjudge.modules.schema.case import NO_ANSWER, Case, Row
+from adjudge.modules.schema.context import now_of, object_or_none
 from adjudge.modules.schema.names import match_name
-from adjudge.modules.schema.spellings import number_readings
-from adjudge.modules.schema.types import TypeSet, TypeSpec, label_key
+from adjudge.modules.schema.types import TypeSet, TypeSpec
 from adjudge.modules.schema.validation import Rejected
-from adjudge.runtime.errors import DataWarning, InputError
-from adjudge.runtime.text import one_line, quoted, shorten, words
-from adjudge.signatures.choose import STARTER_DEMOS, ChooseType
+from adjudge.runtime.errors import InputError
+from adjudge.runtime.text import quoted, shorten, words
+from adjudge.signatures.choose import STARTER_DEMOS, ChooseType, ChooseTypes
 
 NONE_LABEL = "(none)"
 _NONE_MEANS = "No other option fits."
@@ -59,14 +59,30 @@ class Choose(TypedDecision[Any]):
     """`Choose(types)(context=...)` gives one of the types: its class if it has one, else its name.
 
     With `allow_none`, the value None means "none of these". It is on by default once the decision
-    is compiled from rows that expect null.
+    is compiled from rows that expect null. With `many`, the value is a list of any number of the types.
+    That is on by default once it is compiled from rows that expect lists.
     """
 
     name = "choose"
 
-    def __init__(self, types: Any = None, *, allow_none: bool | None = None, **options: Any) -> None:
+    def __init__(
+        self, types: Any = None, *, allow_none: bool | None = None, many: bool | None = None, **options: Any
+    ) -> None:
         super().__init__(ChooseType, types, **options)
         self._allow_none = allow_none
+        self._many: bool | None = None
+        if many is not None:
+            self.many = many
+
+    @property
+    def many(self) -> bool | None:
+        return self.compiled.settings.get("many") if self._many is None else self._many
+
+    @many.setter
+    def many(self, many: bool) -> None:
+        self._many = bool(many)
+        if many:
+            self.declared["predict"] = self.predict.signature = ChooseTypes
 
     @property
     def allow_none(self) -> bool | None:
@@ -81,13 +97,18 @@ class Choose(TypedDecision[Any]):
         return ("context", "types", "allow_none")
 
     def settings(self) -> dict[str, Any]:
-        return {**super().settings(), "allow_none": self.allow_none}
+        return {**super().settings(), "allow_none": self.allow_none, **({"many": True} if self.many else {})}
 
     def adapt_to(self, rows: Sequence[Row]) -> None:
-        if self.allow_none is None and any(row.get("expected", "") is None for row in rows):
+        labels = [row.get("expected") for row in rows]
+        if self.many is None and self.name == "choose" and any(isinstance(label, list) for label in labels):
+            self.many = True
+        if self.many:
+            labels = [name for label in labels for name in several.listed(label)]
+        elif self.allow_none is None and any(row.get("expected", "") is None for row in rows):
             self.allow_none = True
         if self.types is None and self.name == "choose" and not any(row.get("types") for row in rows):
-            self.types = _types_from_labels([row.get("expected") for row in rows])
+            self.types = types_from_labels(labels)
 
     def prepare(self, inputs: dict[str, Any]) -> ChoiceCase:
         allow_none = inputs.get("allow_none")
@@ -97,11 +118,20 @@ class Choose(TypedDecision[Any]):
         return ChoiceCase(inputs, self.text_of_row(inputs), self.types_for(inputs), allowed)
 
     def ask(self, case: ChoiceCase) -> Asking[Any]:
+        if self.many:
+            if several.FIELD not in self.predict.signature.output_fields:  # A larger program's `load` set it.
+                self.many = True
+            demos = [self._own_case(demo, case) for demo in demos_for(self, self.predict, case)]
+            return (yield several.question(self.predict, case, demos))
         chosen = yield from self.ask_type(case)
         return None if chosen is None else chosen.given
 
     def part_for(self, case: ChoiceCase, *, to_ask: bool) -> HeavyPart | None:
-        is_needed = len(case.types) > _LISTED_WHOLE and not case.ranking if to_ask else self.name == "choose"
+        is_needed = (
+            len(case.types) > _LISTED_WHOLE and not (case.ranking or self.many)
+            if to_ask
+            else self.name == "choose"
+        )
         return NAMES_ENCODER if is_needed else None
 
     def first_guess(self, case: Any) -> Any:
@@ -109,6 +139,12 @@ class Choose(TypedDecision[Any]):
         if self.name != "choose" or not (case.text.strip() and (names := names_for(case.types.schemas()))):
             return NO_ANSWER
         text = names.encode(case.text)
+        if self.many:
+            return (
+                []
+                if names.is_unrelated(text)
+                else [case.types[names.labels[int(names.scores(text).argmax())]].given]
+            )
         if case.allow_none and names.is_unrelated(text):
             return None
         return case.types[names.labels[int(names.scores(text).argmax())]].given
@@ -121,29 +157,59 @@ class Choose(TypedDecision[Any]):
         return {"alternatives": alternatives(chances), "words": counted}
 
     def shape_of(self, case: ChoiceCase) -> Shape | None:
+        content = object_or_none(case.inputs["context"])
+        if self.many:
+            return several.shape_of(case.types, content)
         is_forced = len(case.types) == 1 and not case.allow_none and self.calls_per_answer == 1
-        return None if is_forced else Shape(case.types.schemas(), allow_none=case.allow_none)
+        return (
+            None
+            if is_forced
+            else Shape(
+                case.types.schemas(),
+                allow_none=case.allow_none,
+                content=content,
+                now=now_of(case.inputs.get("now")),
+            )
+        )
 
     def to_parts(self, case: ChoiceCase, expected: Any) -> tuple[str | None, dict[str, Any]] | None:
-        return expected, {}
+        return ("", {several.FIELD: expected}) if self.many else (expected, {})
 
     def from_parts(self, case: ChoiceCase, name: str | None, fields: dict[str, Any]) -> Any:
+        if self.many:
+            return self.from_caller(case, fields[several.FIELD])
         return None if name is None else case.types[name].given
 
     def from_caller(self, case: ChoiceCase, value: Any) -> Any:
+        if self.many:
+            return [spec.given for spec in several.members(case.types, value)]
         return None if value is None else case.types.find(value).given
 
     def to_plain(self, case: ChoiceCase, value: Any) -> Any:
+        if self.many:
+            return [spec.name for spec in several.members(case.types, value)]
         return None if value is None else case.types.find(value).name
 
     def read_expected(self, case: ChoiceCase, expected: Any) -> Any:
+        if self.many:
+            return self.to_plain(case, expected)
+        if isinstance(expected, list):
+            raise InputError(
+                "the label is a list, and must be one name. For several labels, pass many=True (--many)."
+            )
         return None if expected is None else case.types.find(expected, loosely=True).name
+
+    def is_right(self, case: Any, expected: Any, value: Any) -> bool:
+        return bool(value == expected)
+
+    def fields_of(self, case: Any, value: Any) -> dict[str, Any] | None:
+        return dict.fromkeys(value or (), True) if self.many else None
 
     def label_to_store(self, row: Row) -> Any:
         return labelled(self, row)[1] if self.name == "choose" else super().label_to_store(row)
 
-    def label_of(self, case: ChoiceCase, value: Any) -> str:
-        return self.type_name(value) or NONE_LABEL
+    def label_of(self, case: ChoiceCase, value: Any) -> str | None:
+        return None if self.many else self.type_name(value) or NONE_LABEL
 
     def type_name(self, value: Any) -> str | None:
         """The name of the type in a JSON value."""
@@ -206,6 +272,13 @@ class Choose(TypedDecision[Any]):
     def with_types(self, row: Mapping[str, Any], case: ChoiceCase) -> Mapping[str, Any]:
         return row if self.types or "types" in row else {**row, "types": case.types}
 
+    def _own_case(self, demo: Mapping[str, Any], case: ChoiceCase) -> tuple[Any, list[str]]:
+        """A demo's context and labels, where there may be several."""
+        if "choices" in demo:
+            return demo["context"], demo["choices"]
+        own, expected = labelled(self, self.with_types(demo, case))
+        return own.inputs["context"], expected
+
     def _demo(self, demo: Mapping[str, Any], case: ChoiceCase, offered: list[str], options: str) -> Row:
         """A labelled row or a traced call as a demo, under this call's options where its answer is one."""
         if "options" in demo:
@@ -218,24 +291,12 @@ class Choose(TypedDecision[Any]):
         if name in offered or (
             name is None and case.none_name in offered and own.types.keys() >= case.types.keys()
         ):
-            return {"options": options, "context": demo["context"], "choice": name or case.none_name}
+            return {"options": options, "context": own.inputs["context"], "choice": name or case.none_name}
         names = list(own.types)
         if len(names) > _LISTED_WHOLE:
             names = sorted({*names[:2], *([name] if name else [])})
         own_options = own.options(names, own.allow_none or name is None)
-        return {"options": own_options, "context": demo["context"], "choice": name or own.none_name}
-
-
-def _types_from_labels(labels: Sequence[Any]) -> TypeSet | None:
-    """Labels that differ only in case or spaces are one type, spelt the commonest way."""
-    spellings = Counter(one_line(label) for label in labels if isinstance(label, str) and label.strip())
-    names = {label_key(label): label for label, _ in reversed(spellings.most_common())}
-    alike: dict[Any, str] = {}
-    for key, name in names.items():  # 3.1 and 3.10 may be one number, or two versions.
-        likeness = next(iter(number_readings(key).values()), key.rstrip(".,;"))
-        if (first := alike.setdefault(likeness, name)) != name:
-            warnings.warn(f"the labels {name!r} and {first!r} are two types", DataWarning, stacklevel=2)
-    return TypeSet([names[key] for key in sorted(names)]) if names else None
+        return {"options": own_options, "context": own.inputs["context"], "choice": name or own.none_name}
 
 
 def _read_choice(reply: dict[str, Any], case: ChoiceCase, with_none: bool) -> str | None:

@@ -10,11 +10,12 @@ import pydantic
 
 from adjudge.modules.choose import ChoiceCase, Choose
 from adjudge.modules.core.bank import Group
-from adjudge.modules.core.filling import ask_fields, defaults, fill_demo, typed_fields
+from adjudge.modules.core.filling import ask_fields, defaults, fill_demo, to_ask, typed_fields
 from adjudge.modules.core.hooks import demos_for
 from adjudge.modules.core.question import Asking
 from adjudge.modules.core.values import case_of, inputs_of
 from adjudge.modules.schema.case import NO_ANSWER, Row
+from adjudge.modules.schema.context import now_of
 from adjudge.modules.schema.form import Form
 from adjudge.runtime.errors import InputError
 from adjudge.runtime.text import quoted, shorten
@@ -47,10 +48,19 @@ class Decide(Choose):
     calls_per_answer = 2
 
     def __init__(self, types: Any = None, *, allow_none: bool | None = None, **options: Any) -> None:
+        if options.get("many"):
+            raise InputError(
+                "decide gives one object. For several labels use Choose(many=True), or a list field."
+            )
         super().__init__(types, allow_none=allow_none, **options)
         self.fill = self.declare("fill", FillFields)
 
+    @property
+    def input_names(self) -> tuple[str, ...]:
+        return (*super().input_names, "now")
+
     def prepare(self, inputs: dict[str, Any]) -> DecideCase:
+        now_of(inputs.get("now"))
         return DecideCase(**vars(super().prepare(inputs)))
 
     def type_name(self, value: Any) -> str | None:
@@ -60,12 +70,17 @@ class Decide(Choose):
         return self.type_name(row["expected"])
 
     def ask(self, case: DecideCase) -> Asking[Any]:  # type: ignore[override]
-        spec = yield from self.ask_type(case)
+        spec = case.types[str(case.settled.name)] if case.settled else (yield from self.ask_type(case))
         if spec is None:
             return None
         form = case.chosen = case.form(spec.name)
         return _value(
-            form, (yield from ask_fields(self.fill, form, case.inputs, self._fill_demos(case, form)))
+            form,
+            (
+                yield from ask_fields(
+                    self.fill, to_ask(form, case.settled), case.inputs, self._fill_demos(case, form)
+                )
+            ),
         )
 
     def _fill_demos(self, case: DecideCase, form: Form) -> Iterator[Row]:
@@ -76,7 +91,8 @@ class Decide(Choose):
             row = dict(self.with_types(demo, case))
             if (expected := self.label_to_store(row)) is not None:
                 own = case_of(self, inputs_of(self, row))
-                yield fill_demo(own.form(expected["type"]), own.inputs, expected.get("fields", {}))
+                fields = expected.get("fields", {})
+                yield fill_demo(to_ask(own.form(expected["type"]), case.settled, fields), own.inputs, fields)
 
     def to_parts(self, case: ChoiceCase, expected: Any) -> tuple[str | None, dict[str, Any]] | None:
         if expected is None:

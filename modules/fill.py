@@ -7,13 +7,14 @@ from dataclasses import dataclass
 from typing import Any
 
 from adjudge.modules.core.bank import Group
-from adjudge.modules.core.filling import ask_fields, defaults, fill_demo, typed_fields
+from adjudge.modules.core.filling import ask_fields, defaults, fill_demo, to_ask, typed_fields
 from adjudge.modules.core.hooks import demos_for
 from adjudge.modules.core.question import Asking
 from adjudge.modules.core.typed import TypedDecision
 from adjudge.modules.core.values import case_of, inputs_of
 from adjudge.modules.learned.heads.shape import Shape
 from adjudge.modules.schema.case import NO_ANSWER, Case, Row
+from adjudge.modules.schema.context import now_of, object_or_none
 from adjudge.modules.schema.form import Form
 from adjudge.modules.schema.types import TypeSpec, as_types, read_type
 from adjudge.runtime.errors import InputError
@@ -38,11 +39,12 @@ class Fill(TypedDecision[Any]):
 
     @property
     def input_names(self) -> tuple[str, ...]:
-        return ("context", "type", "types", "instruction")
+        return ("context", "type", "types", "instruction", "now")
 
     def prepare(self, inputs: dict[str, Any]) -> FillCase:
         if not isinstance(inputs.get("instruction"), str | None):
             raise InputError("instruction must be text")
+        now_of(inputs.get("now"))
         text = self.text_of_row(inputs)
         return FillCase(inputs, text, Form(self.target(inputs), inputs["context"]))
 
@@ -69,7 +71,11 @@ class Fill(TypedDecision[Any]):
         return self.target(row).name
 
     def ask(self, case: FillCase) -> Asking[Any]:
-        return (yield from ask_fields(self.predict, case.form, case.inputs, self._demos(case)))
+        return (
+            yield from ask_fields(
+                self.predict, to_ask(case.form, case.settled), case.inputs, self._demos(case)
+            )
+        )
 
     def _demos(self, case: FillCase) -> Iterator[Row]:
         for demo in demos_for(self, self.predict, case, Group(case.form.spec.name, self.group_of)):
@@ -77,11 +83,18 @@ class Fill(TypedDecision[Any]):
                 yield dict(demo)
             else:
                 own = case_of(self, inputs_of(self, demo))
-                yield fill_demo(own.form, own.inputs, self.label_to_store(demo))
+                fields = self.label_to_store(demo)
+                yield fill_demo(to_ask(own.form, case.settled, fields), own.inputs, fields)
 
     def shape_of(self, case: FillCase) -> Shape | None:
         spec = case.form.spec
-        shape = Shape({spec.name: spec.schema}, spec.name, instruction=case.inputs.get("instruction") or "")
+        shape = Shape(
+            {spec.name: spec.schema},
+            spec.name,
+            instruction=case.inputs.get("instruction") or "",
+            content=object_or_none(case.inputs["context"]),
+            now=now_of(case.inputs.get("now")),
+        )
         return shape if spec.schema.get("properties") else None
 
     def to_parts(self, case: FillCase, expected: Any) -> tuple[str | None, dict[str, Any]] | None:

@@ -8,7 +8,7 @@ from adjudge.optimize.evaluation.metrics import wilson_interval
 from adjudge.optimize.learned.routing import LEAST_ROWS_TO_COMPARE
 from adjudge.runtime.text import counted, quoted, shorten
 
-_DOUBTS_SHOWN = 5
+_SHOWN = 5
 
 
 def summarise(record: dict[str, Any]) -> str:
@@ -55,13 +55,22 @@ def _learned_lines(learned: dict[str, Any], next_stage: str) -> list[str]:
         lines.append(
             f"Held-out rows were labelled by {teachers}: these figures are agreement with it, not accuracy."
         )
-    return lines + _tier_lines(learned.get("tiers", []))
+    return lines + _error_lines(learned) + _tier_lines(learned.get("tiers", []))
 
 
 def _fitting_lines(learned: dict[str, Any]) -> list[str]:
     lines = []
     if learned.get("unlabelled_rows"):
         lines.append(f"It also learnt from {counted(learned['unlabelled_rows'], 'unlabelled row')}.")
+    if compared := learned.get("encoders"):
+        scores = " against ".join(
+            f"{right:.0%} with {name.rpartition('/')[2]}" for name, right in compared.items()
+        )
+        lines.append(f"The rows do not look English: {scores}. It uses {learned['encoder']}.")
+    if left := learned.get("left_to_model"):
+        lines.append(
+            f"The texts do not state {', '.join(left)}, so the model writes that. Figures are for the rest."
+        )
     if learned.get("tuned"):
         lines.append(
             "The encoder was tuned for the guesses that no bound covers. Figures here are without that."
@@ -72,6 +81,18 @@ def _fitting_lines(learned: dict[str, Any]) -> list[str]:
             "(set it with --none-share). No bound covers such inputs."
         )
     return lines
+
+
+def _error_lines(learned: dict[str, Any]) -> list[str]:
+    worst = {
+        "Fields that hold it back": [
+            f"{name} (wrong in {share:.1%})" for name, share in learned.get("wrong_by_field", {}).items()
+        ],
+        "Most often wrong": [
+            f"{name} ({wrong} of {rows})" for name, (wrong, rows) in learned.get("wrong_by_class", {}).items()
+        ],
+    }
+    return [f"{title}: {', '.join(items[:_SHOWN])}." for title, items in worst.items() if items]
 
 
 def _tier_lines(tiers: list[dict[str, Any]]) -> list[str]:
@@ -100,7 +121,7 @@ def _doubt_lines(learned: dict[str, Any]) -> list[str]:
     return lines + [
         f"  {quoted(shorten(row['text'], 80))} is labelled {quoted(row['label'])}, "
         f"and looks like {quoted(row['guess'])}"
-        for row in rows[:_DOUBTS_SHOWN]
+        for row in rows[:_SHOWN]
     ]
 
 
@@ -127,7 +148,7 @@ def _budget_line(budget: dict[str, Any], teachers: str, kind: str | None) -> str
 
 
 def _route_lines(learned: dict[str, Any] | None) -> list[str]:
-    if learned is None or "chain_error" not in learned:
+    if learned is None or "chain_error" not in learned or learned.get("left_to_model"):
         return []
     low, high = learned["chain_interval"]
     error = f"{learned['chain_error']:.1%} wrong (95% interval {low:.1%} to {high:.1%})."

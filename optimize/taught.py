@@ -30,7 +30,7 @@ _ROWS_A_ROUND, _MOST_WRITTEN, _MOST_LISTED = 20, 12, 24
 
 def types_short_of_rows(program: Decision[Any], rows: list[Row]) -> list[str]:
     """Of a choice, the shortest first."""
-    if not isinstance(program, Choose) or program.name != "choose" or program.types is None:
+    if not isinstance(program, Choose) or program.name != "choose" or program.many or program.types is None:
         return []
     counts = Counter(row["expected"] for row in rows)
     return sorted(

@@ -11,6 +11,24 @@ class ChooseType(dspy.Signature):
     choice: str = dspy.OutputField(desc="an option's name")
 
 
+class ChooseTypes(dspy.Signature):
+    """Choose every option that applies to the context. That may be several, one or none."""
+
+    options: str = dspy.InputField()
+    context: str = dspy.InputField()
+    choices: list[str] = dspy.OutputField(desc="a list of options' names")
+
+
+SEVERAL_DEMOS = [
+    {
+        "options": "- heating: A room is too hot or cold.\n- lighting: A lamp is out.\n"
+        "- plumbing: A leak or a blockage.",
+        "context": "The kitchen tap drips, and the hall bulb has gone.",
+        "choices": ["lighting", "plumbing"],
+    },
+    {"options": "- vegan\n- spicy", "context": "A mild chicken korma.", "choices": []},
+]
+
 # Shown while a decision has no demos of its own. Without any, a small model picks by position.
 STARTER_DEMOS = [
     {

@@ -6,7 +6,7 @@ Signature, append a new class and keep the old one as it is.
 
 import dspy
 
-from adjudge.signatures.choose import ChooseType
+from adjudge.signatures.choose import ChooseType, ChooseTypes
 from adjudge.signatures.fill import FillFields
 from adjudge.signatures.finished import JudgeFinished, JudgeWait
 from adjudge.signatures.instructions import ExtractInstructions, ReadMessage
@@ -14,6 +14,7 @@ from adjudge.signatures.readiness import AssessReadiness, JudgeReadiness
 
 VERSIONS: dict[str, list[type[dspy.Signature]]] = {
     "choose_type": [ChooseType],
+    "choose_types": [ChooseTypes],
     "fill_fields": [FillFields],
     "assess_readiness": [AssessReadiness, JudgeReadiness],
     "extract_instructions": [ExtractInstructions, ReadMessage],

@@ -17,7 +17,7 @@ from scipy.sparse import csr_matrix
 from test_saved_programs import edit_manifest
 
 import adjudge
-from adjudge.modules.learned.heads.numbers import read_number
+from adjudge.modules.learned.heads.v1.numbers import read_number
 from adjudge.modules.learned.protocol import Fitted
 from adjudge.optimize.learned.certify import certified_threshold, least_rows
 from adjudge.optimize.learned.heads.fit_tagger import _Loss

@@ -65,6 +65,12 @@ def add_code_options(parser: argparse.ArgumentParser) -> None:
         help="for instructions: add --types to the board's operations",
     )
     parser.add_argument(
+        "--many", action="store_true", default=None, help="for choose: any number of the types"
+    )
+    parser.add_argument(
+        "--preprocess", metavar="MODULE:ATTR", help="a function that rewrites the main input first"
+    )
+    parser.add_argument(
         "--types", metavar="FILE", help="JSON Schemas by name, or module:attr for pydantic classes"
     )
     parser.add_argument(
@@ -165,13 +171,14 @@ def open_target(target: str, options: argparse.Namespace) -> Decision[Any]:
     from adjudge.runtime.text import did_you_mean
 
     types = types_option(options.types)
+    code = {"preprocess": import_object(options.preprocess)} if options.preprocess else {}
     if target in BUILT_IN:
         if (Path(target) / MANIFEST).exists():
             raise InputError(
                 f"{target} names a decision and a program's folder. For the program, write ./{target}"
             )
         given = {"types": types, "keep_board": options.keep_board} if target == "instructions" else {}
-        decision = BUILT_IN[target](**given)
+        decision = BUILT_IN[target](**given, **code, **({"many": options.many} if target == "choose" else {}))
     elif Path(target).exists() or os.sep in target:
         manifest = read_manifest(Path(target))
         is_own = manifest.get("class") != getattr(
@@ -183,9 +190,17 @@ def open_target(target: str, options: argparse.Namespace) -> Decision[Any]:
                 return load(target, types=types, decision=own, **model_options(options))
         if options.decision and not owns and is_own:
             owns = [_own_decision(options.decision[-1])]
-        return load(target, types=types, decision=owns[-1] if owns else None, **model_options(options))
+        return load(
+            target,
+            types=types,
+            decision=owns[-1] if owns else None,
+            **({} if owns else code),
+            **model_options(options),
+        )
     elif _IMPORT_PATH.fullmatch(target):
         decision = _own_decision(target)
+        if code:
+            raise InputError(f"{target} is your own decision, so give it its preprocess where it is made")
         decision.loaded_as = target.rpartition(":")[2]
     else:
         raise InputError(f"{target!r} is neither a decision nor a folder. {did_you_mean(target, BUILT_IN)}")

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from typing import Any
 
 from adjudge.runtime.errors import InputError
@@ -74,3 +74,14 @@ def closed_values(schema: Any, root: Schema) -> list[Any]:
             return []
         values += listed
     return values
+
+
+def without_keys(schema: Schema, keys: Collection[str]) -> Schema:
+    if not keys:
+        return schema
+    properties = {key: each for key, each in schema["properties"].items() if key not in keys}
+    return {
+        **schema,
+        "properties": properties,
+        "required": [key for key in schema.get("required", ()) if key not in keys],
+    }

@@ -25,8 +25,13 @@ class ChoiceRow(BaseModel):
     allow_none: bool | None = None
 
 
+class DecideRow(ChoiceRow):
+    now: str | None = None
+
+
 class FillRow(BaseModel):
     context: Context
+    now: str | None = None
     types: Types | None = None
     type: str | dict[str, Any] | None = None
     instruction: str | None = None
@@ -84,6 +89,7 @@ class Answer(BaseModel, Generic[Value]):
     seconds: float
     error: str | None
     left_out: list[str]
+    field_sources: dict[str, Source] | None = Field(None, description="Only where they differ.")
     why: dict[str, Any] | None = Field(None, description="Only with --explain.")
 
 
@@ -107,7 +113,7 @@ _Program = create_model("Program", version=str | None, stale=bool)
 Health = create_model("Health", status=str, decisions=dict[str, _Program])  # type: ignore[valid-type]
 _BUILT_IN: dict[str, tuple[Any, Any]] = {
     "choose": (ChoiceRow, str),  # Not an enum, since a row may bring types of its own.
-    "decide": (ChoiceRow, create_model("Decided", type=str, fields=Any)),
+    "decide": (DecideRow, create_model("Decided", type=str, fields=Any)),
     "fill": (FillRow, Any),
     "finished": (FinishedRow, Status),
     "readiness": (ReadinessRow, Verdict),
@@ -127,4 +133,5 @@ def row_and_answer(decision: Decision[Any]) -> tuple[Any, Any]:
         form.inputs if is_plain else create_model("Inputs", **untyped),  # type: ignore[call-overload]
         outputs if type(decision).ask is Decision.ask else Any,
     )
+    value = list[str] if getattr(decision, "many", False) else value
     return row, Answer[value]  # type: ignore[valid-type]

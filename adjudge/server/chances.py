@@ -8,7 +8,7 @@ from adjudge.modules.core.checks import run_checks
 from adjudge.modules.core.decision import Decision
 from adjudge.modules.core.path import by_rule
 from adjudge.modules.core.values import case_of
-from adjudge.modules.learned.heads.stage import MOST_CHARACTERS, Heads
+from adjudge.modules.learned.heads.stage import Heads
 from adjudge.modules.learned.reasons import softmax_to
 from adjudge.modules.schema.case import NO_ANSWER
 from adjudge.modules.schema.validation import Rejected
@@ -18,15 +18,13 @@ from adjudge.runtime.text import text_of
 
 def chances_by_head(decision: Decision[Any], inputs: dict[str, Any]) -> dict[str, dict[str, float]]:
     """A softmax of each output's scores, just so sharp that the best label has its calibrated chance."""
-    from adjudge.modules.learned.heads.head import Text
-
     case, stage = case_of(decision, inputs), decision.compiled.stage
     shape = decision.shape_of(case)
-    if not isinstance(stage, Heads) or shape is None or not 0 < len(case.text.strip()) <= MOST_CHARACTERS:
-        raise InputError(f"the state must hold from 1 to {MOST_CHARACTERS:,} characters")
+    if not isinstance(stage, Heads) or shape is None or not case.text.strip():
+        raise InputError("the state must not be empty")
     parts, outputs = stage.heavy_part().load(), stage.scores(shape, case.text)
     head = parts.refitted
-    guess = head.predict(Text(parts.encoder.encode(case.text)), shape.given, shape.allow_none)
+    guess = head.predict(parts.read(shape, case.text), shape.given, shape.allow_none)
     if (ruled := by_rule(decision, case)) is not NO_ANSWER:
         chosen, fields = decision.to_parts(case, decision.to_plain(case, ruled)) or (None, {})
         given = {"choice": chosen or "none"} if head.chooser else {k: text_of(v) for k, v in fields.items()}

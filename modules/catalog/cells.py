@@ -21,16 +21,17 @@ from adjudge.modules.fill import Fill
 from adjudge.modules.schema import spellings
 from adjudge.modules.schema.case import Row
 from adjudge.modules.schema.cell_values import CellReader, dated_format
-from adjudge.modules.schema.types import TypeSpec, with_enum_names
+from adjudge.modules.schema.types import TypeSpec, label_key, with_enum_names
 from adjudge.runtime.errors import InputError
 from adjudge.runtime.json_schema import Schema, branches
 from adjudge.runtime.rows import Columns, PlacedRow, read_rows
 from adjudge.runtime.rows.writing import unguarded
-from adjudge.runtime.text import quoted, words
+from adjudge.runtime.text import quoted, shorten, words
 
 _MAY_BE_OBJECTS = ("context", "task", "type")
 _NEVER_TEXT = ("board", "history", "types", "allow_none", "collections")
 _FORMULA_ERROR = re.compile(r"#(N/A|NAME\?|(DIV/0|VALUE|REF|NUM|NULL|SPILL|CALC|ERROR)!)")
+_NO_LABELS = ("id", "picked", "guess", "labelled_by")
 _NOTHING = ("", None)
 
 
@@ -125,6 +126,8 @@ class _Reading:
                 self._read_own(data, name, name, self._decision.form.inputs)
             elif cell in _NOTHING:
                 del data[name]
+            elif name == "now" and isinstance(cell, str):
+                data[name] = self._cells.value(cell, {"type": "string", "format": "date-time"}, {}, name)
             elif isinstance(cell, str):
                 data[name] = _built_in_input(name, cell)
 
@@ -149,6 +152,9 @@ class _Reading:
         decision, label = self._decision, data.get("expected")
         if is_cells and not (isinstance(decision, Choose) and label in list(decision.types or ())):
             _refuse_formula_error("the label", label)
+        if isinstance(decision, Choose) and decision.many and is_cells:
+            _read_label_columns(decision, data)
+            return
         if self._own and is_cells:
             names = decision.form.output_names
             keys = {name: name for name in names}
@@ -242,11 +248,36 @@ def _built_in_input(name: str, cell: str) -> Any:
     return str(cell)
 
 
+def _read_label_columns(decision: Choose, data: Row) -> None:
+    """Several labels stand in one cell, or each has a column of yes and no."""
+    if "expected" in data:
+        return
+    types, labels, found = decision.types, list[str](), False
+    for name in [
+        name for name in data if name not in decision.input_names and name.casefold() not in _NO_LABELS
+    ]:
+        cell = "" if data[name] is None else str(data[name]).removesuffix(".0")
+        is_on = True if cell.casefold() == "x" else False if not cell else spellings.truth(cell)
+        if types is None or label_key(name) in map(label_key, types):
+            if is_on is None and types is not None:
+                raise InputError(
+                    f"the column {name!r} must say yes or no, and not {quoted(shorten(cell, 40))}"
+                )
+            labels, found = labels + [name] * bool(is_on), found or is_on is not None
+    if found:
+        data["expected"] = labels
+
+
 def _read_label_cell(decision: Decision[Any], data: Row) -> None:
     cell = data["expected"] = str(data["expected"])
     if isinstance(decision, Choose) and (cell == NONE_LABEL or (not cell and decision.allow_none)):
         data["expected"] = None
     elif not cell:
         del data["expected"]
-    elif decision.name != "choose" and (found := spellings.written_structure(cell)) is not None:
-        data["expected"] = found
+    elif (found := spellings.written_structure(cell)) is not None:
+        is_a_type = decision.name == "choose" and (
+            not isinstance(found, list)
+            or cell in (getattr(decision, "types", None) or ())
+            or not all(isinstance(each, str) for each in found)
+        )
+        data["expected"] = cell if is_a_type else found

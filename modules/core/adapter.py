@@ -99,7 +99,7 @@ class LeanAdapter(dspy.Adapter):
         for turn in [*demos, inputs]:
             messages.append(Message.user(self._shown(signature, turn, previous)))
             if turn is not inputs:
-                outputs = {name: turn[name] for name in signature.output_fields if name in turn}
+                outputs = {name: turn[name] for name in self._asked(signature) if name in turn}
                 messages.append(Message.assistant(quoted(outputs[bare] if bare else outputs)))
             previous = dict(turn)
         for reply, reason in self.feedback:
@@ -107,13 +107,20 @@ class LeanAdapter(dspy.Adapter):
             messages.append(Message.user(f"That is wrong: {shorten(reason, 600)}. Reply again, corrected."))
         return Prompt(tuple(messages), self._system(signature, bare))
 
+    def _asked(self, signature: type[dspy.Signature]) -> dict[str, Any]:
+        return {
+            name: field
+            for name, field in signature.output_fields.items()
+            if name not in self.question.settled
+        }
+
     def _system(self, signature: type[dspy.Signature], bare: str | None) -> str:
         lines = [signature.instructions]
         lines += [f"{n}: {_description(f)}" for n, f in signature.input_fields.items() if _description(f)]
         if bare:
             return "\n".join([*lines, "Reply with one JSON object."])
         lines.append("Reply with one JSON object, with these keys:")
-        lines += [f"- {name}: {self._output(name, field)}" for name, field in signature.output_fields.items()]
+        lines += [f"- {name}: {self._output(name, field)}" for name, field in self._asked(signature).items()]
         return "\n".join(lines)
 
     def _output(self, name: str, field: Any) -> str:
@@ -136,6 +143,8 @@ class LeanAdapter(dspy.Adapter):
                     lines.append(f"{label}:\n{value}")
             elif value is not None:
                 lines.append(f"{label}: {quoted(value)}")
+        if decided := {name: turn.get(name, value) for name, value in self.question.settled.items()}:
+            lines.append(f"Already decided: {quoted(decided)}")
         return "\n".join(lines) or "Answer."
 
     def _outputs(

@@ -38,13 +38,21 @@ Rule = Callable[[Mapping[str, Any]], Any]
 class Callables:
     """The caller's own functions and objects, which copies of a decision share."""
 
-    def __init__(self, rules: tuple[Rule, ...], checks: tuple[Check, ...], fallback: Any) -> None:
+    def __init__(
+        self,
+        rules: tuple[Rule, ...],
+        checks: tuple[Check, ...],
+        fallback: Any,
+        preprocess: Callable[[Any], Any] | None = None,
+    ) -> None:
         for function in (*rules, *checks):
             if not callable(function):
                 raise InputError(f"rules and checks must be functions, not {function!r}")
         if any(map(inspect.iscoroutinefunction, (*rules, *checks, fallback))):
             raise InputError("rules, checks and the fallback must be plain functions, not async ones")
-        self.rules, self.checks, self.fallback = rules, checks, fallback
+        if preprocess is not None and (not callable(preprocess) or inspect.iscoroutinefunction(preprocess)):
+            raise InputError(f"preprocess must be a plain function, not {preprocess!r}")
+        self.rules, self.checks, self.fallback, self.preprocess = rules, checks, fallback, preprocess
 
     def __deepcopy__(self, memo: dict[int, Any]) -> Callables:
         return self

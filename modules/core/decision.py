@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import partial
 from pathlib import Path
 from typing import Any, TypeVar, cast, get_args
@@ -36,6 +36,7 @@ class Decision(dspy.Module, Hooks[T]):
 
     The value is the Signature's output, or a dict of them if it has several. A rule is
     `rule(inputs)`, and returns a value or None. `fallback` is a value, or `fallback(inputs)`.
+    `preprocess(value)` rewrites the main input for every stage, and for compiling.
     `log` is a `DecisionLog`, or its path. A subclass overrides what is in `Hooks`.
     """
 
@@ -46,6 +47,7 @@ class Decision(dspy.Module, Hooks[T]):
         rules: Sequence[Rule] = (),
         checks: Sequence[Check] = (),
         fallback: Any = NO_ANSWER,
+        preprocess: Callable[[Any], Any] | None = None,
         lm: Any = None,
         api_base: str | None = None,
         deadline: float | None = None,
@@ -58,7 +60,7 @@ class Decision(dspy.Module, Hooks[T]):
         super().__init__()
         self.log: DecisionLog | None = None
         self.loaded_as: str | None = None
-        self.callables = Callables(tuple(rules), tuple(checks), fallback)
+        self.callables = Callables(tuple(rules), tuple(checks), fallback, preprocess)
         self.compiled = Compiled(stages_of(self))
         self.declared = {}
         self.predict = self.declare("predict", signature)

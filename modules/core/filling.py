@@ -2,18 +2,21 @@
 
 from __future__ import annotations
 
+import datetime
+import re
 from collections.abc import Iterable, Mapping
 from typing import Any
 
 import dspy
 
 from adjudge.modules.core.question import Asking, Question
-from adjudge.modules.schema.case import NO_ANSWER, Row
+from adjudge.modules.schema.case import NO_ANSWER, Row, Settled
+from adjudge.modules.schema.context import now_of
 from adjudge.modules.schema.form import Form
 from adjudge.modules.schema.grounding import Grounding
 from adjudge.modules.schema.validation import Rejected
 from adjudge.runtime.errors import InputError
-from adjudge.runtime.text import plain, text_of
+from adjudge.runtime.text import plain, quoted, text_of
 from adjudge.signatures.fill import STARTER_DEMOS
 
 
@@ -39,16 +42,40 @@ def ask_fields(
     )
 
 
-def fill_inputs(form: Form, inputs: Mapping[str, Any]) -> Row:
+def _now(form: Form, inputs: Mapping[str, Any], is_demo: bool) -> str:
+    """A demo's dates were not meant against today's clock."""
+    now, formats = (
+        now_of(inputs.get("now")),
+        set(re.findall(r'"format":"(date|time|date-time)"', quoted(form.open))),
+    )
+    if now is None and (is_demo or not formats):
+        return ""
+    if now is None and formats == {"date"}:  # A prompt that stays the same all day can be cached.
+        return f"Today is {datetime.date.today():%A, %Y-%m-%d}."
+    return f"Now is {now or datetime.datetime.now():%A, %Y-%m-%dT%H:%M}."
+
+
+def fill_inputs(form: Form, inputs: Mapping[str, Any], *, is_demo: bool = False) -> Row:
+    decided = f"Already decided: {quoted(form.settled)}" if form.settled else ""
     return {
         "target": form.outline,
-        "instruction": inputs.get("instruction") or None,
+        "instruction": " ".join(
+            filter(None, [inputs.get("instruction"), _now(form, inputs, is_demo), decided])
+        )
+        or None,
         "context": inputs["context"],
     }
 
 
 def fill_demo(form: Form, inputs: Mapping[str, Any], fields: Any) -> Row:
-    return {**fill_inputs(form, inputs), "filled": form.clean(form.written_part(fields))}
+    return {**fill_inputs(form, inputs, is_demo=True), "filled": form.clean(form.written_part(fields))}
+
+
+def to_ask(form: Form, settled: Settled | None, demo_fields: Any = None) -> Form:
+    """Without what a learned stage has settled, if that is of this type. A demo has its own fields there."""
+    if settled is None or settled.name != form.spec.name:
+        return form
+    return form.narrowed(settled.left, settled.fields if demo_fields is None else demo_fields)
 
 
 def defaults(form: Form) -> Any:

@@ -2,20 +2,20 @@
 
 from __future__ import annotations
 
-from functools import partial
 from typing import Any, ClassVar, Literal, TypeVar
 
 import dspy
 
 from adjudge.modules.core.bank import Group
-from adjudge.modules.core.checks import Callables, run_checks
+from adjudge.modules.core.checks import run_checks
 from adjudge.modules.core.compiled import Compiled
 from adjudge.modules.core.question import Asking, Question
-from adjudge.modules.core.values import Values
+from adjudge.modules.core.values import Values, preprocessed
 from adjudge.modules.learned.heads.stage import Heads
 from adjudge.modules.learned.protocol import Guess, HeavyPart, Stage
 from adjudge.modules.learned.v1 import Weighing
 from adjudge.modules.schema.case import NO_ANSWER, NoAnswer, Row
+from adjudge.runtime.json_schema import without_keys
 from adjudge.runtime.models import ModelSetting
 from adjudge.runtime.text import text_of
 
@@ -35,7 +35,6 @@ class Hooks(Values[T]):
     """Whether `ask` cuts a long input to `case.room`. Otherwise it is sent whole, or not at all."""
     predict: dspy.Predict
     compiled: Compiled
-    callables: Callables
     model: ModelSetting
     deadline: float | None
     max_calls: int
@@ -43,18 +42,39 @@ class Hooks(Values[T]):
     min_confidence: float | None = None
     explain: bool = False
 
+    @property
+    def asks_its_signature(self) -> bool:
+        return type(self).ask is Hooks.ask and type(self).from_caller is Values.from_caller
+
     def rule(self, case: Any) -> T | NoAnswer:
         return NO_ANSWER
 
     def ask(self, case: Any) -> Asking[T]:
         form = self.form
         demos = [
-            {**demo, **form.outputs_of(demo["expected"])} if "expected" in demo else dict(demo)
+            {**preprocessed(self, demo), **form.outputs_of(demo["expected"])}
+            if "expected" in demo
+            else dict(demo)
             for demo in demos_for(self, self.predict, case)
         ]
         stated = text_of([case.text, self.predict.signature.instructions, form.descriptions, demos])
-        read = partial(form.read, stated=stated)
-        value: T = yield Question(self.predict, case.inputs, form.asked_schema, read, demos)
+        settled = form.without(case.settled.left) if case.settled else ()
+        given = case.settled.fields if case.settled else {}
+
+        def read(reply: Row) -> tuple[Any, Row]:
+            return form.read(
+                {**{name: reply[name] for name in reply if name not in settled}, **given}, stated
+            )
+
+        schema = without_keys(form.asked_schema, settled)
+        value: T = yield Question(
+            self.predict,
+            case.inputs,
+            schema,
+            read,
+            demos,
+            settled={name: given.get(name) for name in settled},
+        )
         return value
 
     def check(self, case: Any, value: T) -> None:

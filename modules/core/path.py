@@ -14,7 +14,7 @@ from adjudge.modules.core.question import Asking
 from adjudge.modules.core.result import Result
 from adjudge.modules.core.values import Values, case_of
 from adjudge.modules.learned.protocol import Guess
-from adjudge.modules.schema.case import NO_ANSWER, NoAnswer
+from adjudge.modules.schema.case import NO_ANSWER, NoAnswer, Settled
 from adjudge.modules.schema.validation import Rejected
 from adjudge.runtime.models import is_built_in, is_local, model_name
 from adjudge.runtime.steps import Steps
@@ -43,6 +43,8 @@ def decide(decision: Hooks[T], inputs: dict[str, Any], *, ask_model: bool = True
         elif ask_model or lm_of(decision) is None:
             case = guess.case or case
             case.ranking = guess.ranking
+            if guess.part and (guess.is_settled or _is_confident(decision, guess.part)):
+                case.settled = guess.part
             result = yield from _by_model(decision, case, stage, clock, guess)
         else:
             return None
@@ -50,7 +52,11 @@ def decide(decision: Hooks[T], inputs: dict[str, Any], *, ask_model: bool = True
         result = yield from _by_fallback(decision, case, stage, clock, guess, str(late))
     as_result(decision, case, result, stage.outputs.get("reasoning") if result.source == "model" else None)
     result["failed_checks"] = [*guess.failed_checks, *(rejection.name for rejection in stage.rejections)]
-    result["left_out"] = list(dict.fromkeys(case.left_out))
+    is_guessed = result.source in ("learned", "fallback") or case.settled is not None
+    result["left_out"] = list(dict.fromkeys([*case.left_out, *(guess.left_out if is_guessed else ())]))
+    if case.settled and result.source == "model":
+        sources = dict.fromkeys(case.settled.fields, "learned") | dict.fromkeys(case.settled.left, "model")
+        result["field_sources"] = sources
     result["lm_calls"] = stage.calls
     for name, amount in stage.spent.items():
         result[name] = amount
@@ -100,7 +106,7 @@ def _consult(decision: Hooks[T], case: Any, stage: ModelStage, clock: Clock) -> 
     return (yield from clock.step(work, ours=ours, has_grace=is_quick))
 
 
-def _is_confident(decision: Hooks[T], guess: Guess) -> bool:
+def _is_confident(decision: Hooks[T], guess: Guess | Settled) -> bool:
     least = decision.min_confidence
     return least is not None and guess.confidence is not None and guess.confidence >= least
 

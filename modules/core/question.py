@@ -36,6 +36,8 @@ class Question:
     """Outputs whose description gives their shape, so that the prompt need not outline their schema."""
     from_chances: Callable[[dict[str, float]], dict[str, Any]] | None = None
     """Makes the reply from each option's probability, if the engine has them."""
+    settled: Mapping[str, Any] = field(default_factory=dict)
+    """Outputs that are decided already. The model is told them, and not asked."""
 
 
 Asking = Generator[Question, Any, T]

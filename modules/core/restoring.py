@@ -154,6 +154,13 @@ def _type_named_in(row: dict[str, Any]) -> str | None:
 def _check_hooks(folder: Path, program: Hooks[Any], saved: dict[str, Any]) -> None:
     if saved["fallback"] and program.callables.fallback is NO_ANSWER:
         warnings.warn(f"{folder} had a fallback, which is not saved; pass fallback= again", stacklevel=4)
+    preprocess = program.callables.preprocess
+    if (before := saved.get("preprocess")) != (preprocess and name_of(preprocess)):
+        advice = (
+            "Pass it as preprocess= or --preprocess module:attr" if before else "Compile it again with yours"
+        )
+        used = f"the preprocess {before}" if before else "no preprocess"
+        raise ProgramError(f"{folder} was compiled with {used}. {advice}.")
     for kind in ("rules", "checks"):
         given = {name_of(function) for function in getattr(program.callables, kind)}
         if missing := [name for name in saved[kind] if name not in given]:

@@ -30,6 +30,8 @@ class Result(dspy.Prediction, Generic[T]):
     error: str | None
     left_out: list[str]
     """Parts of the input that were not read, or that the model was not shown."""
+    field_sources: dict[str, Source]
+    """Only where the learned stage gave some fields, and the model the others."""
     why: dict[str, Any]
     """Only with `explain`."""
 

@@ -22,6 +22,7 @@ def described(decision: Hooks[Any]) -> dict[str, Any]:
             "rules": [name_of(rule) for rule in callables.rules],
             "checks": [name_of(check) for check in callables.checks],
             "fallback": callables.fallback is not NO_ANSWER,
+            "preprocess": callables.preprocess and name_of(callables.preprocess),
         },
         "predictors": {
             name: {

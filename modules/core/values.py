@@ -7,8 +7,10 @@ from typing import Any, ClassVar, Generic, TypeVar, cast
 
 import dspy
 
+from adjudge.modules.core.checks import Callables
 from adjudge.modules.learned.heads.shape import Shape
 from adjudge.modules.schema.case import Case, Row
+from adjudge.modules.schema.context import now_of, object_or_none
 from adjudge.modules.schema.limits import check_size, refuse_media
 from adjudge.modules.schema.signature_form import SignatureForm, form_of
 from adjudge.runtime.errors import InputError
@@ -23,6 +25,7 @@ class Values(Generic[T]):
     name: ClassVar[str] = "custom"
     sized_elsewhere: ClassVar[tuple[str, ...]] = ()
     """Inputs whose size `prepare` bounds itself."""
+    callables: Callables
     declared: dict[str, type[dspy.Signature]]
 
     def prepare(self, inputs: dict[str, Any]) -> Any:
@@ -31,6 +34,9 @@ class Values(Generic[T]):
         for name, value in checked.items():  # Validation makes an image of an address.
             refuse_media(name, value)
         return Case(checked, self.text_of_row(checked))
+
+    def case_for(self, row: Mapping[str, Any]) -> Any:
+        return case_of(self, inputs_of(self, row))
 
     @property
     def form(self) -> SignatureForm:
@@ -68,8 +74,19 @@ class Values(Generic[T]):
 
     def shape_of(self, case: Any) -> Shape | None:
         """What the learned stage would have to answer, or None if it cannot."""
-        all_closed = len(self.form.choices) == len(self.form.output_names)
-        return Shape({"": self.form.schema}, given="") if all_closed else None
+        if len(self.form.choices) < len(self.form.output_names) and not self.asks_its_signature:
+            return None
+        inputs = {name: value for name, value in case.inputs.items() if name != "now"}
+        content = inputs if len(inputs) > 1 else next(iter(inputs.values()), None)
+        now = case.inputs.get("now")
+        return Shape(
+            {"": self.form.schema}, "", content=object_or_none(content), now=now_of(now, strictly=False)
+        )
+
+    @property
+    def asks_its_signature(self) -> bool:
+        """Only then can the model be asked for just some outputs."""
+        return False
 
     def to_parts(self, case: Any, expected: Any) -> tuple[str | None, dict[str, Any]] | None:
         """A label as a type's name and fields, or None if it is too partial to learn from."""
@@ -94,6 +111,15 @@ def inputs_of(decision: Values[Any], row: Mapping[str, Any]) -> dict[str, Any]:
     return {name: row[name] for name in decision.input_names if name in row}
 
 
+def preprocessed(decision: Values[Any], row: Row) -> Row:
+    preprocess, main = decision.callables.preprocess, decision.input_names[0]
+    if preprocess is None or row.get(main) is None:
+        return row
+    if (value := preprocess(row[main])) is None:
+        raise InputError(f"preprocess must return the new {main}, and not None")
+    return {**row, main: value}
+
+
 def case_of(decision: Values[Any], inputs: dict[str, Any]) -> Any:
     for name, value in inputs.items():
         if name not in decision.input_names:
@@ -103,7 +129,7 @@ def case_of(decision: Values[Any], inputs: dict[str, Any]) -> Any:
         if name not in decision.sized_elsewhere:
             check_size(name, value)
             refuse_media(name, value)
-    return decision.prepare(inputs)
+    return decision.prepare(preprocessed(decision, inputs))
 
 
 def labelled(decision: Values[Any], row: Mapping[str, Any]) -> tuple[Any, Any]:

@@ -7,7 +7,7 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any, ClassVar, Literal, Protocol
 
-from adjudge.modules.schema.case import NO_ANSWER, Row
+from adjudge.modules.schema.case import NO_ANSWER, Row, Settled
 from adjudge.modules.schema.validation import Rejected
 from adjudge.runtime.errors import InputError
 
@@ -44,6 +44,12 @@ class Guess:
     """The caller chose a bound on the expected error, and that covers it."""
     is_thin: bool = False
     """It rests on next to no rows, so the caller's own fallback goes first."""
+    part: Settled | None = None
+    """Where it can only give some fields."""
+    is_settled: bool = False
+    """The bound covers that part, so the model is asked only for the rest."""
+    left_out: list[str] = field(default_factory=list)
+    """What it did not read."""
     reason: str | None = None
     """Why it does not answer by itself."""
 
@@ -157,7 +163,7 @@ class Learning:
         passed_on: list[Row] = []
         right: dict[bool, list[bool]] = {True: [], False: []}  # by whether it was sure
         for row in [*held_out, *(row for row in self.dev if id(row) not in listed)]:
-            case = program.prepare({name: row[name] for name in program.input_names if name in row})
+            case = program.case_for(row)
             guess = stage.guess(program, case).checked(program, case)
             value = guess.value
             expected = program.read_expected(case, row["expected"])

@@ -18,6 +18,17 @@ class NoAnswer(enum.Enum):
 NO_ANSWER: Final = NoAnswer.NO_ANSWER
 
 
+@dataclass(frozen=True)
+class Settled:
+    """The part of an answer that a learned stage gives."""
+
+    name: str | None
+    fields: dict[str, Any]
+    left: tuple[str, ...]
+    """The fields for the model to write. Any other that is not in `fields` is unset."""
+    confidence: float | None
+
+
 @dataclass
 class Case:
     inputs: dict[str, Any]
@@ -25,6 +36,7 @@ class Case:
     """What similar examples are looked up by, and what the learned stage reads."""
     ranking: list[str] = field(default_factory=list, kw_only=True)
     """The learned stage's likeliest types."""
+    settled: Settled | None = field(default=None, kw_only=True)
     room: int = field(default=0, kw_only=True)
     """How many characters of a long input the model may be shown. It is set before `ask`."""
     left_out: list[str] = field(default_factory=list, kw_only=True)

@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
+import copy
 import functools
 import json
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from typing import Any
 
 import pydantic
@@ -29,6 +30,9 @@ from adjudge.runtime.text import plain, quoted, shorten
 class Form:
     def __init__(self, spec: TypeSpec, context: Any) -> None:
         self.spec = spec
+        self._whole: Form | None = None
+        self.settled: dict[str, Any] = {}
+        self._closed: Collection[str] = ()
         self._model = spec.cls if spec.cls and issubclass(spec.cls, pydantic.BaseModel) else None
         if not self._model:
             try:
@@ -54,6 +58,15 @@ class Form:
         ]:
             raise InputError(f"{spec.name}.{stuck[0]} has no JSON form, so the context must hold it")
         self._check_known()
+
+    def narrowed(self, left: Collection[str], settled: Mapping[str, Any]) -> Form:
+        """With only the fields `left` to write. The others are `settled`, or unset."""
+        form = copy.copy(self)
+        vars(form).pop("schema", None)
+        form.open = {key: field for key, field in self.open.items() if key in left}
+        form.settled = {key: settled[key] for key in self.open if key in settled and key not in left}
+        form._closed, form._whole = self.open.keys() - form.open.keys(), self
+        return form
 
     @property
     def _is_free_form(self) -> bool:
@@ -108,7 +121,9 @@ class Form:
         by_attribute = {name: key for key, name in self._attributes.items() if name not in self._properties}
         renamed = {by_attribute.get(key, key): value for key, value in reply.items()}
         tidied = tidy(renamed, self.schema, stated=stated)
-        written = {key: value for key, value in tidied.items() if key not in self.known}
+        written = {
+            key: value for key, value in tidied.items() if key not in self.known and key not in self._closed
+        }
         # Ignoring a misspelt key would quietly lose an optional field.
         if unknown := next(unknown_keys(written, self.schema, self.schema), None):
             raise Rejected("valid", f"{shorten(quoted(unknown), 80)} is not a field of {self.spec.name}")
@@ -116,6 +131,8 @@ class Form:
 
     def build(self, written: Mapping[str, Any]) -> Any:
         """An instance, or a dict for a JSON Schema. Raises `Rejected` unless the type accepts it."""
+        if self._whole:
+            return self._whole.build({**written, **self.settled})
         if self._is_wrapped and "root" not in written:
             raise Rejected("valid", "root: Field required")
         data = written["root"] if self._is_wrapped else {**written, **self.known}

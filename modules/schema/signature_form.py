@@ -84,6 +84,9 @@ class SignatureForm:
                 raise
             return self.outputs.model_validate(written, strict=False)
 
+    def without(self, left: tuple[str, ...]) -> tuple[str, ...]:
+        return tuple(name for name in self.output_names if name not in left)
+
     def scored(self, value: Any) -> dict[str, Any]:
         """A JSON value's outputs, as they are compared."""
         return scored_form(self.outputs_of(value), self.schema, self.schema)  # type: ignore[no-any-return]

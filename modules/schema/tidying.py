@@ -6,17 +6,20 @@ import contextlib
 import json
 import re
 from collections.abc import Iterator
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta
 from decimal import MAX_PREC, Context, Decimal
 from itertools import chain, product, repeat
 from typing import Any
 
+from pydantic import TypeAdapter
+
 from adjudge.modules.schema import spellings
 from adjudge.modules.schema.types import ENUM_NAMES, label_key
 from adjudge.runtime.json_schema import Schema, branches, closed_values, transform
-from adjudge.runtime.text import words_and_signs
+from adjudge.runtime.text import plain, words_and_signs
 
 _NULLS = {"null", "none", "nil", "n/a", "nan"}
+_DURATION = TypeAdapter(timedelta)
 _NUMBERS = {"number", "integer"}
 _DECORATION = " \t\n*`\"'“”‘’."
 
@@ -89,11 +92,15 @@ def scored_form(value: Any, schema: Any, root: Schema) -> Any:
         places: list[Any] = next((option["prefixItems"] for option in options if "prefixItems" in option), [])
         fields = chain(places, repeat(items_of(options)))
         items = [scored_form(item, field, root) for item, field in zip(value, fields, strict=False)]
-        is_set = any(option.get("uniqueItems") for option in options)
+        # A list of labels is a set too, unless it repeats one.
+        is_labels = closed_values(items_of(options), root) and len(set(map(str, items))) == len(items)
+        is_set = is_labels or any(option.get("uniqueItems") for option in options)
         return sorted(items, key=lambda item: json.dumps(item, sort_keys=True)) if is_set else items
     with contextlib.suppress(ArithmeticError, ValueError, TypeError):
         if is_amount(options):
             return str(Decimal(str(value)).normalize(Context(prec=MAX_PREC)))
+        if any(option.get("format") == "duration" for option in options):
+            return plain(_DURATION.validate_python(value))
         if any(option.get("format") == "date-time" for option in options):
             moment = datetime.fromisoformat(value)
             return (moment.astimezone(UTC) if moment.tzinfo else moment).isoformat()

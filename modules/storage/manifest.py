@@ -21,6 +21,7 @@ class Hooks(TypedDict):
     rules: list[str]
     checks: list[str]
     fallback: bool
+    preprocess: NotRequired[str | None]
 
 
 class BuiltInSignature(TypedDict):
@@ -55,6 +56,7 @@ class Settings(TypedDict):
 
     types: NotRequired[Annotated[dict[str, Described], Field(min_length=1)] | None]
     allow_none: NotRequired[bool | None]
+    many: NotRequired[bool]
     keep_board: NotRequired[bool]
 
 

@@ -37,7 +37,8 @@ def summary(judgements: Sequence[Judgement]) -> dict[str, Any]:
         "model_failures": sum(result._model_failed for result in results),
         "stages": _stages(judgements),
         "confusion": _confusion(judgements),
-        "fields": _fields(judgements),
+        "fields": (fields := _fields(judgements)),
+        "field_scores": {name: _precision_and_recall(counts) for name, counts in fields.items()},
         "calibration": _calibration(judgements),
         "coverage": _coverage(judgements),
         "median_seconds": statistics.median(seconds),
@@ -86,6 +87,14 @@ def _fields(judgements: Sequence[Judgement]) -> dict[str, dict[str, int]]:
             for name in names:
                 counts.setdefault(name, dict.fromkeys(kinds, 0))[kind] += 1
     return dict(sorted(counts.items()))
+
+
+def _precision_and_recall(counts: dict[str, int]) -> dict[str, float | None]:
+    given, wanted = (counts["right"] + counts["wrong"] + counts[kind] for kind in ("extra", "missing"))
+    return {
+        "precision": counts["right"] / given if given else None,
+        "recall": counts["right"] / wanted if wanted else None,
+    }
 
 
 def _rated(judgements: Sequence[Judgement]) -> list[tuple[float, bool]]:

@@ -110,7 +110,7 @@ def _drawn(
         source, columns = all_rows(program, source, columns, encoding), None
     labels = [
         {
-            "expected": label if isinstance(label := row.data.get("expected", ""), str | None) else "",
+            "expected": label if isinstance(label := row.data.get("expected", ""), str | list | None) else "",
             "types": "types" in row.data,
         }
         for row in sound_rows(program, source, columns, encoding)

@@ -81,15 +81,17 @@ def classes(data: dict[str, Any]) -> Table:
 
 
 def fields(data: dict[str, Any]) -> Table:
+    kinds, rates = ["right", "wrong", "missing", "extra"], ["precision", "recall"]
     rows = [
-        [name, *map(str, counts.values())]
-        for name, counts in data["fields"].items()
-        if sum(counts.values()) > counts["right"]
+        [
+            name,
+            *(str(each[kind]) for kind in kinds),
+            *("" if rate is None else f"{rate:.1%}" for rate in data["field_scores"][name].values()),
+        ]
+        for name, each in data["fields"].items()
+        if any(each[kind] for kind in kinds[1:])
     ]
-    return [
-        ["field", "right", "wrong", "missing", "extra"],
-        *sorted(rows, key=lambda row: -sum(map(int, row[2:]))),
-    ]
+    return [["field or label", *kinds, *rates], *sorted(rows, key=lambda row: -sum(map(int, row[2:5])))]
 
 
 def calibration(data: dict[str, Any]) -> Table:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import pkgutil
+import warnings
 from collections.abc import Mapping, Sequence
 from typing import Any, TypeVar, cast, get_args
 
@@ -21,9 +22,10 @@ from adjudge.optimize.learned.chat.trainer import train_instructions
 from adjudge.optimize.learned.cues import train_cues
 from adjudge.optimize.learned.heads.trainer import refuse_heads_options, train_heads
 from adjudge.optimize.learned.parents import rows_by_decision
+from adjudge.optimize.learned.risks import risks
 from adjudge.optimize.learned.tool_states import train_tool_states
 from adjudge.optimize.unlabelled import unlabelled_rows
-from adjudge.runtime.errors import InputError
+from adjudge.runtime.errors import DataWarning, InputError
 
 Program = TypeVar("Program", bound=dspy.Module)
 _TRAINERS = {
@@ -48,6 +50,8 @@ def fit_stage(
     fitted: Fitted = fit(job)
     if fitted.stage is not None:
         program.compiled.take(fitted.stage)
+    for risk in risks(fitted.record):
+        warnings.warn(risk, DataWarning, stacklevel=3)
     return fitted
 
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import warnings
 from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
 import numpy as np
@@ -12,39 +13,47 @@ from sklearn.cluster import KMeans
 from adjudge.modules.choose import NONE_LABEL, Choose
 from adjudge.modules.core.decision import Decision
 from adjudge.modules.learned.heads.neighbours import centred, kernel
-from adjudge.modules.learned.heads.stage import MOST_CHARACTERS, Heads
+from adjudge.modules.learned.heads.shape import Shape
+from adjudge.modules.learned.heads.stage import Heads
 from adjudge.modules.learned.names import Names
 from adjudge.optimize.learned.heads.fit_classifier import kernel_ridge
-from adjudge.runtime.encoder.encoder import DEFAULT_ENCODER, Encoded, Encoder, shared_encoder
+from adjudge.runtime.cores import cpu_threads
+from adjudge.runtime.encoder.encoder import DEFAULT_ENCODER, shared_encoder
 
 _FEWEST_A_PICK, _MOST_A_PICK = 3, 15  # Candidates, which are otherwise the least sure quarter.
-_MOST_REFITTED = 2000
+_MOST_REFITTED, _MOST_CHARACTERS = 2000, 2000
 
 
-def _scorer(
+def _seeing(
     decision: Decision[Any], cases: Sequence[Any]
-) -> tuple[Encoder, list[str], Callable[[Encoded, Any], Any]]:
-    """An encoder, a choice's labels, and what gives their scores."""
+) -> tuple[list[str], Callable[[Any], tuple[Any, Any]]]:
+    """A choice's labels, and what gives a case's vector and their scores."""
     parts = stage.heavy_part().load() if isinstance(stage := decision.compiled.stage, Heads) else None
     encoder, head = (
         (parts.tuned or (parts.encoder, parts.refitted)) if parts else (shared_encoder(DEFAULT_ENCODER), None)
     )
+
+    def by_confidence(case: Any) -> tuple[Any, Any]:  # As two scores, whose margin it is.
+        guess = decision.opinion(case)
+        confidence = 1.0 if guess.is_sure else (guess.part or guess).confidence or 0.0
+        return encoder.encode(case.text[:_MOST_CHARACTERS]).vector, [confidence, 0.0]
+
     if (
         not isinstance(decision, Choose)
+        or decision.many
         or not decision.types
         or any("types" in case.inputs for case in cases)
     ):
+        return [], by_confidence
+    if parts and head and (chooser := head.chooser):
 
-        def two_scores(_: Encoded, case: Any) -> list[float]:  # Their margin is the confidence.
-            guess = decision.opinion(case)
-            return [1.0 if guess.is_sure else guess.confidence or 0.0, 0.0]
+        def by_head(case: Any) -> tuple[Any, Any]:
+            text = parts.read(decision.shape_of(case) or Shape({}), case.text, encoder)
+            return text.encoded.vector, chooser.scores(head.space.of(text.encoded.vector, text.wording))
 
-        return encoder, [], two_scores
-    if head and (chooser := head.chooser):
-        labels = [NONE_LABEL if label is None else label for label in chooser.labels]
-        return encoder, labels, lambda text, _: chooser.scores(head.space.of(text))
+        return [NONE_LABEL if label is None else label for label in chooser.labels], by_head
     names = Names(encoder, decision.types.schemas())
-    return encoder, names.labels, lambda text, _: names.scores(text)
+    return names.labels, lambda case: ((text := names.encode(case.text)).vector, names.scores(text))
 
 
 class Picker:
@@ -52,12 +61,9 @@ class Picker:
 
     def __init__(self, decision: Decision[Any], cases: Sequence[Any], seed: int = 0) -> None:
         self._seed, self._labelled, self._taken = seed, dict[int, str](), np.zeros(len(cases), bool)
-        encoder, self._names, score = _scorer(decision, cases)
-        encodings = encoder.encode_many([case.text[:MOST_CHARACTERS] for case in cases])
-        vectors, scores = zip(
-            *((each.vector, score(each, case)) for each, case in zip(encodings, cases, strict=True)),
-            strict=True,
-        )
+        self._names, see = _seeing(decision, cases)
+        with ThreadPoolExecutor(cpu_threads()) as threads:
+            vectors, scores = zip(*threads.map(see, cases), strict=True)
         self._vectors = centred(np.array(vectors), np.mean(vectors, 0))
         self._first = self._scores = np.array(scores, np.float32)
 

@@ -12,16 +12,38 @@ from typing import Any
 import numpy as np
 
 from adjudge.modules.learned.heads.features import Classifier, FeatureSpace
-from adjudge.modules.learned.heads.head import Filler, Head, Tuned
+from adjudge.modules.learned.heads.filling import Fields, Finder
+from adjudge.modules.learned.heads.head import Head, Tuned
 from adjudge.modules.learned.heads.neighbours import Neighbours
+from adjudge.modules.learned.heads.reader import Part, Reader
+from adjudge.modules.learned.heads.several import Several
 from adjudge.modules.learned.heads.tagger import Tagger
+from adjudge.modules.learned.heads.v1.filler import Filler
+from adjudge.modules.learned.values.slots import Slot
 
-_PARTS = {kind.__name__: kind for kind in (Head, FeatureSpace, Classifier, Filler, Tagger, Neighbours, Tuned)}
+_PARTS = {
+    kind.__name__: kind
+    for kind in (
+        Head,
+        FeatureSpace,
+        Classifier,
+        Filler,
+        Tagger,
+        Neighbours,
+        Tuned,
+        Fields,
+        Finder,
+        Several,
+        Slot,
+        Reader,
+        Part,
+    )
+}
 _INDEX = "heads.json"
 
 
 def pack(parts: Sequence[Any]) -> bytes:
-    buffer = io.BytesIO()
+    buffer, numbers = io.BytesIO(), dict[int, int]()
     with zipfile.ZipFile(buffer, "w") as archive:
 
         def add(name: str, content: bytes) -> None:
@@ -38,11 +60,14 @@ def pack(parts: Sequence[Any]) -> bytes:
                 )
                 add(name := f"{len(archive.filelist)}.npy", content.getvalue())
                 return {"array": name}
+            if id(value) in numbers:
+                return {"same": numbers[id(value)]}
             if dataclasses.is_dataclass(value):
+                number = numbers[id(value)] = len(numbers)
                 fields = {
                     each.name: describe(getattr(value, each.name)) for each in dataclasses.fields(value)
                 }
-                return {"part": type(value).__name__, "fields": fields}
+                return {"part": type(value).__name__, "number": number, "fields": fields}
             if isinstance(value, dict) and any(map(dataclasses.is_dataclass, value.values())):
                 return {"parts": {key: describe(item) for key, item in value.items()}}
             return {"data": value}
@@ -53,6 +78,7 @@ def pack(parts: Sequence[Any]) -> bytes:
 
 
 def unpack(content: bytes) -> list[Any]:
+    built: dict[int | None, Any] = {}
     with zipfile.ZipFile(io.BytesIO(content)) as archive:
 
         def build(entry: dict[str, Any]) -> Any:
@@ -61,7 +87,11 @@ def unpack(content: bytes) -> list[Any]:
                     np.float32
                 )
             if "part" in entry:
-                return _PARTS[entry["part"]](**{name: build(item) for name, item in entry["fields"].items()})
+                fields = {name: build(item) for name, item in entry["fields"].items()}
+                part = built[entry.get("number")] = _PARTS[entry["part"]](**fields)
+                return part
+            if "same" in entry:
+                return built[entry["same"]]
             if "parts" in entry:
                 return {key: build(item) for key, item in entry["parts"].items()}
             return entry["data"]

@@ -12,10 +12,11 @@ from adjudge.modules.storage.checking import Chance, Count, DamagedProgram, Like
 
 if TYPE_CHECKING:
     from adjudge.modules.learned.heads.head import Prediction
+    from adjudge.modules.learned.heads.text import Text
     from adjudge.runtime.encoder.edition import Edition
 
 _TRUST_WEIGHTS = 10  # One for each of a prediction's signals, and the intercept.
-_ADDED_LATER = ("encoder_revision", "encoder_pooling", "encoder_prefix", "bound", "is_thin")
+_ADDED_LATER = ("encoder_revision", "encoder_pooling", "encoder_prefix", "bound", "is_thin", "floors")
 
 
 @dataclass(frozen=True)
@@ -39,6 +40,8 @@ class Calibration:
     """What the thresholds promise."""
     is_thin: bool = False
     """It was fitted to next to no rows."""
+    floors: dict[str, Chance] | None = None
+    """Up to this confidence, an outcome takes in a class that is being lost. No bound covers that."""
 
     @classmethod
     def of(cls, state: dict[str, Any]) -> Calibration:
@@ -65,8 +68,12 @@ class Calibration:
             sum(w * signal for w, signal in zip(self.trust, [*prediction.signals, 1.0], strict=True))
         )
 
-    def is_familiar(self, text: str, prediction: Prediction) -> bool:
-        return prediction.familiarity >= self.least_familiarity and len(text) <= self.most_characters
+    def is_familiar(self, text: Text, prediction: Prediction) -> bool:
+        is_near = prediction.familiarity >= self.least_familiarity
+        return is_near and text.length <= self.most_characters and not text.is_strange
+
+    def is_above_floor(self, outcome: str, confidence: float) -> bool:
+        return confidence > (self.floors or {}).get(outcome, -1)
 
     def knows(self, shape: Shape, name: str) -> bool:
         # An empty schema was only ever a label, which any type of that name may stand for.

@@ -1,6 +1,6 @@
 """What the classifiers see of a text: its likeness to stored examples, and its n-grams.
 
-Saved weights depend on every detail here and in the tagger. A change needs a new `features` version.
+Saved weights depend on every detail here and in the tagger. A change needs a new `version`.
 """
 
 from __future__ import annotations
@@ -12,12 +12,14 @@ from itertools import pairwise
 from typing import Any
 
 import numpy as np
+import regex
 from numpy.typing import NDArray
 
-from adjudge.runtime.encoder.encoder import Encoded, Vectors
+from adjudge.runtime.encoder.encoder import Vectors
 
 KERNEL_SHARPNESS = 1.5
 _WORD = re.compile(r"\w+")
+_WORD_OR_SIGN = regex.compile(r"\w+|[\p{S}%#]|(?<!\w)-(?=\d)")
 _LONGEST_WORD = 40
 
 
@@ -31,6 +33,22 @@ def word_grams(text: str) -> tuple[list[str], list[str]]:
     """The text's words, and its word and word-pair terms."""
     found = [word[:_LONGEST_WORD] for word in _WORD.findall(text.lower())]
     return found, [*(f"={word}" for word in found), *(f"={a} {b}" for a, b in pairwise(found))]
+
+
+def any_word_grams(wording: str) -> tuple[list[str], list[str]]:
+    """Like `word_grams`, with signs, emoji, marks, given terms, and characters where there are no spaces."""
+    text, _, given = wording.partition("\0")
+    found = [word[:_LONGEST_WORD] for word in _WORD_OR_SIGN.findall(text.lower())]
+    grams = [*(f"={word}" for word in found), *(f"={a} {b}" for a, b in pairwise(found)), *given.split()]
+    if not text.isascii():
+        joined = [word for word in found if len(word) > 1 and word[0] >= "\u0e00"]
+        grams += [
+            f"~{word[start : start + size]}"
+            for word in joined
+            for size in (1, 2)
+            for start in range(len(word))
+        ]
+    return found, grams
 
 
 def letter_grams(word: str) -> list[str]:
@@ -52,6 +70,7 @@ class FeatureSpace:
     landmarks: Vectors
     vocabulary: list[str]
     rarity: Vectors
+    version: int = 1
 
     @functools.cached_property
     def _index(self) -> dict[str, int]:
@@ -72,7 +91,7 @@ class FeatureSpace:
 
     def terms(self, text: str) -> tuple[NDArray[np.intp], Vectors]:
         """Known terms and their weights. Words and letter groups count for half each."""
-        found, grams = word_grams(text)
+        found, grams = word_grams(text) if self.version == 1 else any_word_grams(text)
         by_word = {position for gram in grams if (position := self._index.get(gram)) is not None}
         by_letters = {position for word in found for position in self._letters_of(word)}
         terms = np.array([*by_word, *by_letters], np.intp)
@@ -81,8 +100,8 @@ class FeatureSpace:
             part *= (2 * float(part @ part) + 1e-9) ** -0.5
         return terms, weights
 
-    def of(self, encoded: Encoded) -> Features:
-        return Features(self.likeness(encoded.vector), *self.terms(encoded.text))
+    def of(self, vector: Vectors, wording: str) -> Features:
+        return Features(self.likeness(vector), *self.terms(wording))
 
 
 @dataclass

@@ -2,33 +2,18 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
-import numpy as np
-
-from adjudge.modules.learned.heads.features import Classifier, Features, FeatureSpace
-from adjudge.modules.learned.heads.numbers import read_number
-from adjudge.modules.learned.heads.tagger import Tagger, Words
-from adjudge.modules.learned.odds import log_odds
-from adjudge.runtime.encoder.encoder import Encoded
+from adjudge.modules.learned.heads.features import Classifier, FeatureSpace
+from adjudge.modules.learned.heads.filling import Fields
+from adjudge.modules.learned.heads.text import Text
+from adjudge.modules.learned.heads.v1.filler import Filler
+from adjudge.modules.learned.odds import log_odds, logistic
 from adjudge.runtime.text import text_of
 
 _RANKED = 8
-
-
-@dataclass
-class Text:
-    """A text, with its words worked out only if a tagger needs them."""
-
-    encoded: Encoded
-    _words: Words | None = None
-
-    @property
-    def words(self) -> Words:
-        if self._words is None:
-            self._words = Words(self.encoded)
-        return self._words
 
 
 @dataclass(frozen=True)
@@ -41,39 +26,8 @@ class Prediction:
     lead: float
     """How far the best type is ahead of "none of these"."""
     signals: list[float]
-
-
-@dataclass
-class Filler:
-    closed: dict[str, Classifier]
-    """Labels are lists: the value, or nothing for a field left out."""
-    copied: list[list[str]]
-    """Each tagged field's name and kind: text, number, texts or numbers."""
-    tagger: Tagger | None
-
-    def fill(self, text: Text, features: Features) -> tuple[dict[str, Any], float, float]:
-        """The fields, the smallest margin among closed ones, and the probability of the copied ones."""
-        fields: dict[str, Any] = {}
-        margin = probability = 1.0
-        if self.tagger:
-            spans, probability = self.tagger.tag(text.words)
-            for field, start, end in spans:
-                name, kind = self.copied[field]
-                written = text.words.stretch(start, end)
-                value = read_number(written) if kind.startswith("number") else written
-                if value is None:
-                    probability = 0.0
-                elif kind.endswith("s"):
-                    fields.setdefault(name, []).append(value)
-                else:
-                    fields.setdefault(name, value)
-        for name, classifier in self.closed.items():
-            scores = classifier.scores(features)
-            fields.update((name, value) for value in classifier.labels[int(scores.argmax())])
-            if len(scores) > 1:
-                second, first = np.sort(scores)[-2:]
-                margin = min(margin, float(first - second))
-        return fields, margin, probability
+    left: Sequence[str] = ()
+    """Fields that it does not give, and leaves to the model."""
 
 
 @dataclass
@@ -81,11 +35,11 @@ class Head:
     space: FeatureSpace
     chooser: Classifier | None
     """Its last label is None if it has seen "none of these"."""
-    fillers: dict[str, Filler]
+    fillers: dict[str, Fields | Filler]
     none_below: float = -1e9
 
     def scores(self, text: Text, given: str | None = None) -> dict[str, dict[str, float]]:
-        features = self.space.of(text.encoded)
+        features = self.space.of(text.encoded.vector, text.wording)
         if self.chooser:
             pairs = zip(self.chooser.labels, self.chooser.scores(features).tolist(), strict=True)
             return {
@@ -100,9 +54,18 @@ class Head:
             for name, each in (self.fillers[given].closed if given in self.fillers else {}).items()
         }
 
+    def chances(self, text: Text, given: str | None) -> dict[str, float]:
+        """Each label's own probability, if the first field takes several."""
+        for several in getattr(self.fillers.get(given or ""), "several", {}).values():
+            scores = several.scores(text, self.space.of(text.encoded.vector, text.wording)).tolist()
+            return {
+                text_of(label): logistic(score) for label, score in zip(several.labels, scores, strict=True)
+            }
+        return {}
+
     def predict(self, text: Text, given: str | None = None, allow_none: bool = True) -> Prediction:
         """`given` names the type, for a head that does not choose one."""
-        features = self.space.of(text.encoded)
+        features = self.space.of(text.encoded.vector, text.wording)
         familiarity = float(features.likeness.max())
         name, ranking, lead, choice_signals = given, [], 0.0, [0.0] * 6
         if self.chooser:
@@ -120,7 +83,15 @@ class Head:
         if name in self.fillers:
             fields, closed, copied = self.fillers[name].fill(text, features)
         signals = [*choice_signals, familiarity, closed, log_odds(min(max(copied, 1e-3), 0.9999)) / 5]
-        return Prediction(name, fields, ranking, familiarity, lead, signals)
+        return Prediction(
+            name,
+            fields,
+            ranking,
+            familiarity,
+            lead,
+            signals,
+            self.fillers[name].left if name in self.fillers else (),
+        )
 
 
 @dataclass

@@ -9,8 +9,13 @@ from typing import TYPE_CHECKING
 if TYPE_CHECKING:
     from adjudge.modules.learned.heads.head import Head
     from adjudge.modules.learned.heads.neighbours import Neighbours
+    from adjudge.modules.learned.heads.reader import Reader
+    from adjudge.modules.learned.heads.shape import Shape
+    from adjudge.modules.learned.heads.text import Text
     from adjudge.runtime.encoder.edition import Edition
     from adjudge.runtime.encoder.encoder import Encoder
+
+MOST_CHARACTERS = 50_000
 
 
 @dataclass(frozen=True)
@@ -22,6 +27,16 @@ class Opened:
     """It saw every row."""
     neighbours: Neighbours | None
     tuned: tuple[Encoder, Head] | None
+    reader: Reader | None
+    """The first release had none, and read each input whole."""
+
+    def read(self, shape: Shape, text: str, encoder: Encoder | None = None) -> Text:
+        encode = (encoder or self.encoder).encode
+        if self.reader is None:
+            from adjudge.modules.learned.heads.text import Text
+
+            return Text(encode(text[:MOST_CHARACTERS]), length=len(text))
+        return self.reader.read(encode, text, shape.content, shape.now)
 
 
 class Parts:
@@ -44,6 +59,8 @@ class Parts:
         from adjudge.modules.learned.heads.archive import unpack
         from adjudge.modules.learned.heads.head import Head, Tuned
         from adjudge.modules.learned.heads.neighbours import Neighbours
+        from adjudge.modules.learned.heads.reader import Reader
+        from adjudge.modules.learned.values.dates import duration_of
         from adjudge.runtime.encoder.encoder import shared_encoder
 
         parts = unpack(self.content)
@@ -51,11 +68,14 @@ class Parts:
             [each for each in parts if isinstance(each, Head)],
             {type(each): each for each in parts},
         )
-        tuned = by_kind.get(Tuned)
+        tuned, reader = by_kind.get(Tuned), by_kind.get(Reader)
+        if reader and reader.languages:  # dateparser's first use takes half a second.
+            duration_of("2 days", tuple(reader.languages))
         return Opened(
             shared_encoder(self._encoder),
             heads[0],
             heads[-1],
             by_kind.get(Neighbours),
             tuned and (shared_encoder(replace(self._encoder, changes=tuned.changes)), tuned.head),
+            reader,
         )

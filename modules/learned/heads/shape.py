@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import datetime
 from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
@@ -16,3 +17,8 @@ class Shape:
     """The type to fill. With None, the type is to be chosen."""
     allow_none: bool = False
     instruction: str = ""
+    content: Any = None
+    """The input, if it is an object whose fields may be kept apart."""
+    now: datetime.datetime | None = None
+    named: Mapping[str, str] | None = None
+    """If the only field takes several labels: words that say what each means."""

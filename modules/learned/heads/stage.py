@@ -11,17 +11,18 @@ from adjudge.modules.learned.heads.parts import Parts
 from adjudge.modules.learned.heads.shape import Shape
 from adjudge.modules.learned.protocol import Guess, Stage
 from adjudge.modules.learned.reasons import alternatives, softmax, softmax_to, words_that_count
-from adjudge.modules.schema.case import NO_ANSWER
+from adjudge.modules.schema.case import NO_ANSWER, Settled
 from adjudge.modules.schema.validation import Rejected
 from adjudge.modules.storage.checking import learned_value
 from adjudge.runtime.errors import InputError
 
 if TYPE_CHECKING:
     from adjudge.modules.learned.heads.head import Prediction
+    from adjudge.modules.learned.heads.text import Text
 
-MOST_CHARACTERS = 50_000
 _ROUGH_SHARPNESS = 8.0
 _OTHER_QUESTION = "the types, allow_none or the instruction are not those that were compiled"
+_IN_PART = "some fields cannot be learnt, so the model writes those"
 _UNFAMILIAR = "the input is unlike the training rows"
 _OUT_OF_SCOPE = "the input is near no training row, and no row showed what is out of scope"
 
@@ -49,18 +50,17 @@ class Heads(Stage):
     def cannot_read(self, shape: Shape | None, text: str) -> str | None:
         if shape is None or (shape.given is not None and not self.calibration.knows(shape, shape.given)):
             return _OTHER_QUESTION
-        if not 0 < len(text.strip()) <= MOST_CHARACTERS:
-            return f"the learned stage reads from 1 to {MOST_CHARACTERS:,} characters"
-        return None
+        return None if text and not text.isspace() else "the input is empty"
 
     def guess(self, decision: Any, case: Any) -> Guess:
-        from adjudge.modules.learned.heads.head import Text
-
-        shape, known = decision.shape_of(case), self.calibration
-        if reason := self.cannot_read(shape, case.text):
+        if reason := self.cannot_read(shape := decision.shape_of(case), case.text):
             return Guess(reason=reason)
-        parts, failed = self._parts.load(), list[str]()
-        text = Text(parts.encoder.encode(case.text))
+        guess = self._guess(decision, case, shape, text := self._parts.load().read(shape, case.text))
+        guess.left_out = text.left_out
+        return guess
+
+    def _guess(self, decision: Any, case: Any, shape: Shape, text: Text) -> Guess:
+        parts, known, failed = self._parts.load(), self.calibration, list[str]()
         first = parts.calibrated.predict(text, shape.given, shape.allow_none)
         # A ranking of the old types would crowd new ones off the shortlist.
         ranking = first.ranking if shape.given is None and known.has_types_of(shape) else []
@@ -70,7 +70,7 @@ class Heads(Stage):
                 value, ranking=ranking, failed_checks=failed, is_familiar=False, reason=_OUT_OF_SCOPE
             )
         same_question = known.covers(shape)
-        covered = same_question and known.is_familiar(case.text, first)
+        covered = same_question and known.is_familiar(text, first)
         if covered and (bounded := self._within_bound(decision, case, first, failed.append)):
             return bounded
         best = first
@@ -79,11 +79,13 @@ class Heads(Stage):
         confidence = known.confidence(best) if covered else None
         if parts.tuned and best.name is not None:
             encoder, head = parts.tuned
-            tuned = head.predict(Text(encoder.encode(case.text)), allow_none=False)
+            tuned = head.predict(parts.read(shape, case.text, encoder), allow_none=False)
             if confidence is not None and tuned.name != best.name:
                 confidence = min(confidence, 1 - confidence)
             best = tuned
         is_offered = best.name is None or known.knows(shape, best.name)
+        if best.left and is_offered:
+            return _in_part(decision, case, best, confidence, reason=self._why_unbounded())
         return Guess(
             typed_value(decision, case, best, failed.append) if is_offered else NO_ANSWER,
             confidence=confidence,
@@ -103,13 +105,19 @@ class Heads(Stage):
         thresholds = (known.threshold, *known.outcome_thresholds.values())
         if not any(each is not None and confidence >= each for each in thresholds):
             return None
-        if (value := typed_value(decision, case, first, on_failure)) is NO_ANSWER:
+        if not first.left and (value := typed_value(decision, case, first, on_failure)) is NO_ANSWER:
             return None
-        outcome = outcome_of(decision, case, first, value) if known.outcome_thresholds else ""
+        outcome = first.name or ""
+        if (known.outcome_thresholds or known.floors) and not first.left:
+            outcome = outcome_of(decision, case, first, value)
+        if not known.is_above_floor(outcome, confidence):
+            return None
         if (
             threshold := known.outcome_thresholds.get(outcome, known.threshold)
         ) is None or confidence < threshold:
             return None
+        if first.left:
+            return _in_part(decision, case, first, confidence, is_settled=True)
         certified = known.bound == "certified"
         return Guess(value, certified, confidence=confidence, is_checked=True, is_expected=not certified)
 
@@ -120,28 +128,39 @@ class Heads(Stage):
 
     def scores(self, shape: Shape, words: str) -> dict[str, dict[str, float]]:
         """Each label's score, for the choice of type or else for each closed field."""
-        from adjudge.modules.learned.heads.head import Text
-
         parts = self._parts.load()
         has_none = bool(parts.refitted.chooser and parts.refitted.chooser.labels[-1] is None)
         encoder, head = parts.tuned if parts.tuned and not has_none else (parts.encoder, parts.refitted)
-        return head.scores(Text(encoder.encode(words)), shape.given)
+        return head.scores(parts.read(shape, words, encoder), shape.given)
 
     def explain(self, decision: Any, case: Any) -> dict[str, Any]:
-        from adjudge.modules.learned.heads.head import Text
-
         if self.cannot_read(shape := decision.shape_of(case), case.text):
             return {}
         parts = self._parts.load()
-        text = Text(parts.encoder.encode(case.text))
+        text = parts.read(shape, case.text)
         why = {"nearest": parts.neighbours.nearest(text.encoded.vector) if parts.neighbours else []}
+        if each := parts.refitted.chances(text, shape.given):
+            return {**why, "alternatives": alternatives(each)}
         if not (outputs := self.scores(shape, case.text)):
             return why
         output, scores = next(iter(outputs.items()))
         confidence = self.calibration.confidence(parts.refitted.predict(text, shape.given, shape.allow_none))
         chances = softmax(scores, _ROUGH_SHARPNESS) if confidence is None else softmax_to(scores, confidence)
-        words = words_that_count(case.text, lambda less: self.scores(shape, less)[output])
+        # An object's words are those of its main text, which is read alone for this.
+        alone = replace(shape, content=None)
+        words = words_that_count(
+            text.encoded.text if shape.content else case.text, lambda less: self.scores(alone, less)[output]
+        )
         return {**why, "alternatives": alternatives(chances), "words": words}
+
+
+def _in_part(
+    decision: Any, case: Any, prediction: Prediction, confidence: float | None, **about: Any
+) -> Guess:
+    """Without the fields that are left, it is at most a fallback."""
+    part = Settled(prediction.name, prediction.fields, tuple(prediction.left), confidence)
+    value = typed_value(decision, case, prediction, lambda name: None)
+    return Guess(value, part=part, is_familiar=False, is_checked=True, **{"reason": _IN_PART, **about})
 
 
 def typed_value(decision: Any, case: Any, prediction: Prediction, on_failure: Callable[[str], Any]) -> Any:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import functools
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -33,6 +33,13 @@ class Words:
         tokens = encoded.tokens[first] if ends else np.zeros((len(matches), encoded.vector.size), np.float32)
         self.vectors = (tokens / (np.linalg.norm(tokens, axis=1, keepdims=True) + 1e-9)).astype(np.float16)
 
+    def shapes(self) -> list[str]:
+        return list(map(_shape, self.written))
+
+    def hints(self) -> list[list[str]]:
+        """Further features of each word."""
+        return [[] for _ in self.spans]
+
     def stretch(self, start: int, end: int) -> str:
         return self.text[self.spans[start][0] : self.spans[end - 1][1]]
 
@@ -49,8 +56,8 @@ def _shape(word: str) -> str:
 
 def word_features(words: Words, fields_with_value: Callable[[str], list[int]]) -> list[list[str]]:
     lower = ["^", "^", *words.lower, "$", "$"]
-    shapes = ["^", *map(_shape, words.written), "$"]
-    spans, features = words.spans, []
+    shapes = ["^", *words.shapes(), "$"]
+    spans, hints, features = words.spans, words.hints(), []
     for index, word in enumerate(words.lower):
         far_left, left, _, right, far_right = lower[index : index + 5]
         joined = f"{index > 0 and spans[index - 1][1] == spans[index][0]:d}"
@@ -73,6 +80,7 @@ def word_features(words: Words, fields_with_value: Callable[[str], list[int]]) -
                     f"j {joined} {shape}",
                 ),
                 f"sss {shapes[index]} {shape} {shapes[index + 2]}",
+                *hints[index],
             ]
         )
     for start in range(len(spans)):
@@ -81,6 +89,12 @@ def word_features(words: Words, fields_with_value: Callable[[str], list[int]]) -
                 for index in range(start, end):
                     features[index].append(f"known {field} {index == start:d} {min(end - start, 3)}")
     return features
+
+
+def typed(features: list[list[str]], of_type: str) -> list[list[str]]:
+    return (
+        [[*names, f"t {of_type}", f"t {of_type} {names[2]}"] for names in features] if of_type else features
+    )
 
 
 def with_neighbours(vectors: NDArray[np.float16]) -> Vectors:
@@ -114,16 +128,20 @@ class Tagger:
     def _index(self) -> dict[str, int]:
         return {feature: position for position, feature in enumerate(self.vocabulary)}
 
-    def tag(self, words: Words) -> tuple[list[Span], float]:
-        """The likeliest spans, and their probability."""
+    def tag(self, words: Words, of_type: str = "", fields: Sequence[int] = ()) -> tuple[list[Span], float]:
+        """The likeliest spans, and their probability. A shared tagger is told the type, and its `fields`."""
         if not words.spans:
             return [], 1.0
         index = self._index
         features = word_features(words, lambda key: self.known_values.get(key, []))
-        found = [[index[name] for name in names if name in index] for names in features]
+        found = [[index[name] for name in names if name in index] for names in typed(features, of_type)]
         starts = np.cumsum([0, *map(len, found[:-1])])
         emissions = np.add.reduceat(self.by_feature[[each for row in found for each in row]], starts)
         emissions += dot_rows(self.by_vector, with_neighbours(words.vectors)[:, None])
+        if of_type:
+            emissions[:, [2 * each + 1 for each in range(len(self.repeats)) if each not in fields]] = (
+                IMPOSSIBLE
+            )
         spans, score = self._best(emissions, attempts=2)
         return spans, float(np.exp(min(0.0, score - self._log_total(emissions))))
 

@@ -17,8 +17,8 @@ from adjudge.modules.learned.heads.features import (
     KERNEL_SHARPNESS,
     Classifier,
     FeatureSpace,
+    any_word_grams,
     letter_grams,
-    word_grams,
 )
 from adjudge.modules.learned.heads.neighbours import centred, kernel
 from adjudge.runtime.encoder.encoder import Vectors
@@ -58,14 +58,20 @@ def fit_space(
 ) -> FeatureSpace:
     counts: Counter[str] = Counter()
     for text in texts:
-        found, grams = word_grams(text)
+        found, grams = any_word_grams(text)
         counts.update(dict.fromkeys([*grams, *(gram for word in found for gram in letter_grams(word))], 1))
     common = counts.most_common(_MOST_TERMS) or [("=", 1)]
     rarity = 1 + np.log((1 + len(texts)) / (1 + np.array([count for _, count in common], np.float32)))
     others = vectors[:0] if unlabelled is None else unlabelled
     centre = np.vstack([vectors, others]).mean(0)
     landmarks = centred(np.vstack([vectors[in_turns(groups, seed)], others])[:_MOST_LANDMARKS], centre)
-    return FeatureSpace(centre, landmarks, [term for term, _ in common], rarity.astype(np.float32))
+    return FeatureSpace(centre, landmarks, [term for term, _ in common], rarity.astype(np.float32), version=2)
+
+
+def term_matrix(space: FeatureSpace, texts: Sequence[str]) -> Any:
+    terms, weights = zip(*map(space.terms, texts), strict=True)
+    starts, shape = np.cumsum([0, *map(len, terms)]), (len(texts), len(space.vocabulary))
+    return scipy.sparse.csr_matrix((np.concatenate(weights), np.concatenate(terms), starts), shape)
 
 
 class Design:
@@ -74,10 +80,7 @@ class Design:
     def __init__(
         self, space: FeatureSpace, texts: Sequence[str], vectors: Vectors, unlabelled: Vectors | None = None
     ) -> None:
-        terms, weights = zip(*map(space.terms, texts), strict=True)
-        starts = np.cumsum([0, *map(len, terms)])
-        shape = (len(texts), len(space.vocabulary))
-        self._terms = scipy.sparse.csr_matrix((np.concatenate(weights), np.concatenate(terms), starts), shape)
+        self._terms = term_matrix(space, texts)
         gram = _RIDGE * np.exp(KERNEL_SHARPNESS * (space.landmarks @ space.landmarks.T - 1), dtype=np.float64)
         vectors = vectors if unlabelled is None else np.vstack([vectors, unlabelled])
         self._weights = np.where(np.arange(len(vectors)) < len(texts), 1, _UNLABELLED_WEIGHT)[:, None]
@@ -101,7 +104,7 @@ class Design:
         *,
         hinge: bool = False,
         guessed: Any = None,
-        with_terms: bool = True,
+        term_share: float = 1.0,
     ) -> Classifier:
         """`answers` are positions in `labels`, each of which occurs. `guessed` is for the unlabelled rows.
 
@@ -121,12 +124,13 @@ class Design:
             )
         by_landmark = weights.T
         by_term, bias = np.zeros((self._terms.shape[1], len(labels))), np.zeros(len(labels))
-        if len(labels) > 1 and with_terms:
+        if len(labels) > 1 and term_share:
             with warnings.catch_warnings(action="ignore"):  # Of many classes, or of stopping early.
                 svm = LinearSVC(dual=True, tol=0.05, max_iter=60, random_state=0).fit(self._terms, answers)
             sides = np.array([-1, 1]) if len(labels) == 2 else 1  # Two classes share one hyperplane.
             # With many labels and few rows of each, most words that matter have not been seen.
             share = _SVM_SHARE / 2 if len(labels) > _FEW_ROWS > len(answers) / len(labels) else _SVM_SHARE
+            share *= term_share
             by_term, bias = share * svm.coef_.T * sides, share * svm.intercept_ * sides
         # Half precision is plenty for these, and halves the saved program.
         by_term = np.ascontiguousarray(by_term.astype(np.float16), np.float32)

@@ -1,24 +1,28 @@
-"""Fit a whole head: the choice of type, and each type's closed and copied fields."""
+"""Fit a whole head: the choice of type, and each type's fields."""
 
 from __future__ import annotations
 
 import json
+from collections import defaultdict
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
 
 from adjudge.modules.learned.heads.features import Classifier, FeatureSpace
-from adjudge.modules.learned.heads.head import Filler, Head, Text
-from adjudge.modules.learned.heads.numbers import read_number
-from adjudge.modules.learned.heads.tagger import Span, Words
+from adjudge.modules.learned.heads.filling import Fields, Finder, name_of
+from adjudge.modules.learned.heads.head import Head
+from adjudge.modules.learned.heads.text import Text
+from adjudge.modules.learned.values.slots import Slot
 from adjudge.optimize.learned.heads.fit_classifier import Design, fit_space
+from adjudge.optimize.learned.heads.fit_several import fit_several
 from adjudge.optimize.learned.heads.fit_tagger import fit_tagger
+from adjudge.optimize.learned.heads.locating import Wanted, fit_readings
+from adjudge.optimize.learned.heads.planning import Located, TypePlan
 from adjudge.optimize.learned.heads.pool import Pool
-from adjudge.runtime.json_schema import Schema, branches, closed_values
 
-_FEW_VALUES = 12
+_FEW_ROWS_A_TYPE, _MOST_SHARED_SLOTS = 200, 60
 
 
 @dataclass(frozen=True)
@@ -28,36 +32,58 @@ class Example:
     fields: dict[str, Any]
     is_drawn: bool = False
     """It came from traffic as it is."""
+    located: Located = field(default_factory=list)
 
 
-def fit_head(
-    examples: Sequence[Example],
-    headings: Sequence[Example],
-    schemas: Mapping[str, Schema],
-    seed: int,
-    *,
-    hinge: bool,
-    pool: Pool | None = None,
-) -> Head:
-    """With `headings`, each type's own name and description as a row, the head chooses the type."""
-    everything = [*examples, *headings]
+@dataclass(frozen=True)
+class Recipe:
+    """All that a head is fitted from, but for the rows."""
+
+    headings: Sequence[Example]
+    """Each type's own name and description as a row. With these, the head chooses the type."""
+    hints: Sequence[Example] = ()
+    """The same for the labels of a field that takes several."""
+    plans: Mapping[str, TypePlan] = field(default_factory=dict)
+    slots: Mapping[str, Slot] = field(default_factory=dict)
+    seed: int = 0
+    hinge: bool = False
+    pool: Pool | None = None
+    term_share: float = 1.0
+
+
+def fit_head(examples: Sequence[Example], recipe: Recipe) -> Head:
+    everything, pool = [*examples, *recipe.headings, *recipe.hints], recipe.pool
     groups = [example.name or json.dumps(example.fields) for example in everything]
-    space = fit_space(*_texts_and_vectors(everything), groups, seed, pool.vectors if pool else None)
+    space = fit_space(*_texts_and_vectors(everything), groups, recipe.seed, pool.vectors if pool else None)
     chooser = None
-    if headings:
-        names = list(dict.fromkeys(example.name for example in [*headings, *examples]))
+    if recipe.headings:
+        names = list(dict.fromkeys(example.name for example in [*recipe.headings, *examples]))
         position = {name: index for index, name in enumerate(names)}
         answers = [position[each.name] for each in everything]
-        guessed = pool and guess_pool(pool, everything, answers, len(headings))
+        guessed = pool and guess_pool(pool, everything, answers, len(recipe.headings))
         design = Design(space, *_texts_and_vectors(everything), pool.vectors if pool else None)
-        chooser = design.fit(names, answers, hinge=hinge, guessed=guessed)
-    fillers = {
-        name: _fit_filler(space, own, schema, None if headings else pool)
-        for name, schema in schemas.items()
-        if (own := [example for example in examples if example.name == name])
-        and any(each.fields for each in own)
+        chooser = design.fit(
+            names, answers, hinge=recipe.hinge, guessed=guessed, term_share=recipe.term_share
+        )
+    by_type = {
+        name: own
+        for name, plan in recipe.plans.items()
+        if (plan.leaves or plan.left or plan.lists or plan.nulls)
+        and (own := [each for each in examples if each.name == name])
     }
-    return Head(space, chooser, fillers)
+    is_shared = (
+        len(by_type) > 1
+        and len(examples) < _FEW_ROWS_A_TYPE * len(by_type)
+        and len(recipe.slots) <= _MOST_SHARED_SLOTS
+    )
+    shared = (
+        _fit_finder([each for own in by_type.values() for each in own], recipe, list(recipe.slots), is_shared)
+        if is_shared
+        else None
+    )
+    return Head(
+        space, chooser, {name: _fit_fields(space, own, name, recipe, shared) for name, own in by_type.items()}
+    )
 
 
 def guess_pool(pool: Pool, examples: Sequence[Example], answers: list[int], named: int = 0) -> Any:
@@ -66,77 +92,80 @@ def guess_pool(pool: Pool, examples: Sequence[Example], answers: list[int], name
 
 
 def _texts_and_vectors(examples: Sequence[Example]) -> tuple[list[str], Any]:
-    encoded = [example.text.encoded for example in examples]
-    return [each.text for each in encoded], np.array([each.vector for each in encoded])
+    return [each.text.wording for each in examples], np.array([each.text.encoded.vector for each in examples])
 
 
-def _fit_filler(space: FeatureSpace, examples: list[Example], schema: Schema, pool: Pool | None) -> Filler:
-    kinds = {
-        name: _kind(name, field, schema, examples)
-        for name, field in schema.get("properties", {}).items()
-        if any(name in example.fields for example in examples)
+def _fit_fields(
+    space: FeatureSpace, examples: list[Example], name: str, recipe: Recipe, shared: Finder | None
+) -> Fields:
+    plan, hinted = recipe.plans[name], [*examples, *recipe.hints]
+    keys = [leaf.key for leaf in plan.leaves if leaf.key in recipe.slots]
+    finder = (shared or _fit_finder(examples, recipe, keys, False)) if keys else None
+    several = {
+        name_of(list(leaf.path)): fit_several(
+            space,
+            [each.text for each in hinted],
+            plan.labels[leaf],
+            [next(iter(leaf.values(each.fields)), (0, []))[1] for each in hinted],
+        )
+        for leaf in plan.leaves
+        if leaf.kind == "several"
     }
-    closed: dict[str, Classifier] = {}
-    if "closed" in kinds.values():
-        design = Design(space, *_texts_and_vectors(examples), pool.vectors if pool else None)
-        for name in (name for name, kind in kinds.items() if kind == "closed"):
-            answers = [json.dumps([each.fields[name]] if name in each.fields else []) for each in examples]
-            labels = {answer: index for index, answer in enumerate(dict.fromkeys(answers))}
-            numbered = [labels[answer] for answer in answers]
-            guessed = pool and guess_pool(pool, examples, numbered)
-            closed[name] = design.fit(list(map(json.loads, labels)), numbered, guessed=guessed)
-    copied = [[name, kind] for name, kind in kinds.items() if kind and kind != "closed"]
-    worded = [example for example in examples if copied and example.text.words.spans]
-    if not worded:
-        return Filler(closed, [], None)
-    spans = [_locate(example, copied) for example in worded]
-    repeats = [kind.endswith("s") for _, kind in copied]
-    return Filler(closed, copied, fit_tagger([example.text.words for example in worded], spans, repeats))
+    own = [place for place, key in enumerate(finder.slots) if key in keys] if finder else []
+    return Fields(
+        _fit_closed(space, examples, plan, recipe),
+        several,
+        finder,
+        own,
+        name if shared else "",
+        plan.left,
+        plan.needs,
+        {**{key: [] for key in plan.lists}, **dict.fromkeys(plan.nulls)},
+    )
 
 
-def _kind(name: str, field: Schema, root: Schema, examples: list[Example]) -> str | None:
-    """How a field is learnt, or None if it is neither copied from the text nor one of a few values."""
-    if closed_values(field, root):
-        return "closed"
-    having = [example for example in examples if name in example.fields]
-    values = [example.fields[name] for example in having]
-    is_list = any(branch.get("type") == "array" for branch in branches(field, root))
-    items = [item for value in values for item in (value if is_list and isinstance(value, list) else [value])]
-    kind = "text" if all(isinstance(item, str) for item in items) else None
-    kind = kind or ("number" if all(type(item) in (int, float) for item in items) else None)
-    kind = kind and kind + "s" * is_list
-    located = sum(bool(_locate(example, [[name, kind]])) for example in having) / len(having) if kind else 0
-    distinct = len(set(map(json.dumps, values)))
-    if located < 0.8 and distinct <= min(_FEW_VALUES, len(values) / 3):
-        return "closed"
-    return kind if located >= 0.5 else None
+def _fit_closed(
+    space: FeatureSpace, examples: list[Example], plan: TypePlan, recipe: Recipe
+) -> dict[str, Classifier]:
+    leaves, pool = (
+        [leaf for leaf in plan.leaves if leaf.kind == "closed"],
+        None if recipe.headings else recipe.pool,
+    )
+    if not leaves:
+        return {}
+    design, closed = Design(space, *_texts_and_vectors(examples), pool.vectors if pool else None), {}
+    for leaf in leaves:
+        answers = [json.dumps([value for _, value in leaf.values(each.fields)]) for each in examples]
+        labels = {answer: index for index, answer in enumerate(dict.fromkeys(answers))}
+        numbered = [labels[answer] for answer in answers]
+        guessed = pool and guess_pool(pool, examples, numbered)
+        closed[name_of(list(leaf.path))] = design.fit(
+            list(map(json.loads, labels)), numbered, guessed=guessed, term_share=recipe.term_share
+        )
+    return closed
 
 
-def _locate(example: Example, copied: list[list[str]]) -> list[Span]:
-    """Where each value stands in the text. Longer values go first, and no two overlap."""
-    words, wanted = example.text.words, []
-    for field, (name, kind) in enumerate(copied):
-        value = example.fields.get(name)
-        wanted += [
-            (field, item) for item in (value if kind.endswith("s") and value else [value]) if item is not None
-        ]
-    spans: list[Span] = []
-    for field, value in sorted(wanted, key=lambda pair: -len(str(pair[1]))):
-        for start, end in _places(words, value):
-            if all(end <= first or last <= start for _, first, last in spans):
-                spans.append((field, start, end))
-                break
-    return spans
+def _fit_finder(examples: list[Example], recipe: Recipe, keys: list[str], is_shared: bool) -> Finder | None:
+    if not keys or not (worded := [each for each in examples if each.text.words.spans]):
+        return None
+    slots, found = {key: recipe.slots[key] for key in keys}, defaultdict(list)
+    for each in worded:
+        for key, place, value in each.located:
+            if (slot := slots[key]).kind != "text" or slot.ways or slot.phrases:
+                found[_family(slot)].append((slot, Wanted(each.text.words, each.text.now, value), place))
+    weights = {family: fit_readings(rows) for family, rows in found.items()}
+    slots = {key: replace(slot, weights=weights.get(_family(slot), {})) for key, slot in slots.items()}
+    spans = [[(keys.index(key), *place) for key, place, _ in each.located] for each in worded]
+    repeats, types = (
+        [slot.within is not None for slot in slots.values()],
+        [str(each.name) * is_shared for each in worded],
+    )
+    return Finder(
+        slots,
+        fit_tagger([each.text.words for each in worded], spans, repeats, types),
+    )
 
 
-def _places(words: Words, value: Any) -> list[tuple[int, int]]:
-    count = len(words.spans)
-    if not isinstance(value, str):
-        stretches = [(start, start + size) for size in (3, 2, 1) for start in range(count - size + 1)]
-        return [place for place in stretches if read_number(words.stretch(*place)) == value]
-    ending_at = {end: index + 1 for index, (_, end) in enumerate(words.spans)}
-    return [
-        (index, ending_at[start + len(value)])
-        for index, (start, _) in enumerate(words.spans)
-        if value and words.text.startswith(value, start) and start + len(value) in ending_at
-    ]
+def _family(slot: Slot) -> str:
+    """All times are read alike, whichever field they are for."""
+    return slot.kind if slot.kind != "text" else json.dumps([slot.within, slot.path])

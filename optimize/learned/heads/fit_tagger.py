@@ -17,19 +17,22 @@ from adjudge.modules.learned.heads.tagger import (
     Tagger,
     Words,
     allowed_moves,
+    typed,
     with_neighbours,
     word_features,
 )
 
-_ITERATIONS = 50
+_ITERATIONS, _FEW_ROWS = 50, 1000
 _PENALTY = 0.1
-_VECTOR_SCALE = 4.0  # Unit vectors would otherwise count for little beside the sparse features.
+_LEANING = 1.2  # Towards starting a field, since a value that no row had is easily missed.
+_VECTOR_SCALE = 2.5  # Unit vectors would otherwise count for little beside the sparse features.
 
 
-def fit_tagger(texts: Sequence[Words], spans: Sequence[list[Span]], repeats: list[bool]) -> Tagger:
-    rows = sorted(
-        (row for row in zip(texts, spans, strict=True) if row[0].spans), key=lambda row: -len(row[0].spans)
-    )
+def fit_tagger(
+    texts: Sequence[Words], spans: Sequence[list[Span]], repeats: list[bool], types: Sequence[str]
+) -> Tagger:
+    order = sorted((n for n, words in enumerate(texts) if words.spans), key=lambda n: -len(texts[n].spans))
+    rows = [(texts[n], spans[n]) for n in order]
     values = [Counter((words.key(start, end), field) for field, start, end in found) for words, found in rows]
     known: dict[str, Counter[int]] = {}
     for own in values:
@@ -37,12 +40,13 @@ def fit_tagger(texts: Sequence[Words], spans: Sequence[list[Span]], repeats: lis
             if key.count(" ") < LONGEST_KNOWN_VALUE:
                 known.setdefault(key, Counter())[field] += count
     features = []
-    for (words, _), own in zip(rows, values, strict=True):
+    for n, own in zip(order, values, strict=True):
         # A row's own values are not known to it, or "known" would look infallible.
-        features += word_features(
-            words,
+        plain = word_features(
+            texts[n],
             lambda key, own=own: [f for f, n in known.get(key, {}).items() if n > own[key, f]],  # type: ignore[misc]
         )
+        features += typed(plain, types[n])
     counts = Counter(name for names in features for name in names)
     least = 2 if len(rows) > 500 else 1
     index = {name: position for position, name in enumerate(name for name, n in counts.items() if n >= least)}
@@ -57,6 +61,7 @@ def fit_tagger(texts: Sequence[Words], spans: Sequence[list[Span]], repeats: lis
     options = {"maxiter": _ITERATIONS, "maxcor": 5}
     found = scipy.optimize.minimize(loss, np.zeros(loss.size), jac=True, method="L-BFGS-B", options=options)
     by_feature, by_vector, moves = loss.unpack(found.x)
+    by_feature[index["bias"], 1::2] += _LEANING * min(1, _FEW_ROWS / len(rows)) ** 0.5
     known_values = {key: sorted(fields) for key, fields in known.items()}
     return Tagger(
         repeats, known_values, list(index), by_feature, by_vector.T.copy() * np.float32(_VECTOR_SCALE), moves

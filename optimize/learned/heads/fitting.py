@@ -13,19 +13,22 @@ from adjudge.modules.learned.heads.archive import pack
 from adjudge.modules.learned.heads.calibration import Calibration
 from adjudge.modules.learned.heads.head import Head
 from adjudge.modules.learned.heads.stage import Heads
-from adjudge.modules.learned.protocol import LEAST_ROWS, Fitted
+from adjudge.modules.learned.protocol import LEAST_ROWS, Fitted, Learning
 from adjudge.modules.schema.case import Row
 from adjudge.optimize.dataset import may_certify
 from adjudge.optimize.learned import bounds
 from adjudge.optimize.learned.advice import USUAL_FALL, fall_of
 from adjudge.optimize.learned.bounds import Graded
+from adjudge.optimize.learned.heads.choosing import choose_encoder
 from adjudge.optimize.learned.heads.doubts import doubtful_labels
-from adjudge.optimize.learned.heads.fit_head import fit_head
+from adjudge.optimize.learned.heads.losses import by_class, by_field, floors_of
 from adjudge.optimize.learned.heads.material import Material
+from adjudge.optimize.learned.heads.study import Given, Study
 from adjudge.optimize.learned.heads.trials import FEW_ROWS, Item, Trial, cross_validate, fit_trust, try_head
 from adjudge.optimize.learned.heads.tuned import fit_tuned
 
 _MOST_ROWS_TO_COMPARE_LOSSES = 20_000
+_LEAST_TO_KEEP_APART = 40  # Fewer rows certify next to nothing.
 _UNFAMILIAR_SHARE = 0.01
 _OTHER_BUDGETS = (0.02, 0.05, 0.1, 0.2)
 _QUICK_FOLDS, _SLOW_FOLDS, _MOST_QUICK_ROWS = 10, 5, 1600
@@ -44,8 +47,13 @@ class Tried:
 
         def confidence(trial: Trial) -> float | None:
             item = trial.item
-            is_covered = known.covers(item.shape) and known.is_familiar(item.case.text, trial.prediction)
-            return known.confidence(trial.prediction) if is_covered and trial.outcome is not None else None
+            is_covered = known.covers(item.shape) and known.is_familiar(item.example.text, trial.prediction)
+            found = known.confidence(trial.prediction) if is_covered else None
+            return (
+                found
+                if found and trial.outcome is not None and known.is_above_floor(trial.outcome, found)
+                else None
+            )
 
         return [
             Graded(t.item.row, confidence(t), t.outcome, t.right)
@@ -57,14 +65,41 @@ class Tried:
         return [each for each in self.graded() if may_certify(each.row)]
 
 
-class Fitting:
-    def __init__(self, material: Material, dev: list[Row]) -> None:
-        self._material, self._program, self._settings = material, material.program, material.settings
-        items, dev_rows = material.items, set(map(id, dev))
-        first_dev = sum(id(item.row) not in dev_rows for item in items)
-        groups, held = bounds.split_for_calibration(
-            self._program, [item.row for item in items], first_dev, self._settings.seed
+def fit_heads(
+    job: Learning, rows: list[Row], cases: list[Any], shapes: list[Any], first_dev: int, bar: Any
+) -> Fitted:
+    """With only unlabelled rows, `shapes` holds that of one of them."""
+    program = job.program
+    usable = [
+        (n, parts) for n, row in enumerate(rows) if (parts := program.to_parts(cases[n], row["expected"]))
+    ]
+    groups, held = bounds.split_for_calibration(
+        program, [rows[n] for n, _ in usable], sum(n < first_dev for n, _ in usable), job.settings.seed
+    )
+    teaching = (
+        {n for group in groups for n in group} if len(usable) >= _LEAST_TO_KEEP_APART else range(len(usable))
+    )
+    given = [
+        Given(rows[n], cases[n], shapes[n], parts[0], parts[1], place in teaching)
+        for place, (n, parts) in enumerate(usable)
+    ]
+    study = Study.of(given, {name: schema for each in shapes for name, schema in each.schemas.items()})
+    if shapes[0].given is not None and study.left and not any(plan.leaves for plan in study.plans.values()):
+        return Fitted(
+            {"skipped": f"no field can be learnt, as the texts do not state {', '.join(study.left)}"}
         )
+    encoder, compared = choose_encoder(job, study, shapes[0])
+    fitted = Fitting(Material(job, study, shapes[0], encoder, bar), groups, held).run()
+    fitted.record.update(encoders=compared, left_to_model=study.left)
+    if study.left:  # A part of an answer cannot be set against the model's whole one.
+        fitted.guessed_right = [False] * len(fitted.guessed_right)
+    return fitted
+
+
+class Fitting:
+    def __init__(self, material: Material, groups: list[list[int]], held: list[int]) -> None:
+        self._material, self._program, self._settings = material, material.program, material.settings
+        items = material.items
         self._groups = [[items[n] for n in group] for group in groups]
         self._held = [items[n] for n in held]
         self._budgets, self._has_weighed_pool = bounds.budgets_of(self._settings), False
@@ -85,11 +120,14 @@ class Fitting:
         heads.append(replace(material.fit(items), none_below=tried.none_below))
         known = replace(tried.known, **bounds.for_the_stage(thresholds))
         tuned = fit_tuned(material)
-        fitted.stage = Heads(known, pack([*heads, material.neighbours, tuned]))
+        fitted.stage = Heads(known, pack([*heads, material.neighbours, tuned, material.reader]))
         fitted.record.update(
             encoder=known.encoder,
             encoder_sha256=known.encoder_sha256,
             tuned=tuned is not None,
+            **by_class(self._program, items, tried.trials),
+            wrong_by_field=by_field(tried.trials),
+            parts={name.strip(): part.weight for name, part in material.reader.parts.items()},
             unlabelled_rows=len(material.pool.texts) if material.pool else 0,
             none_share=material.none_share,
             doubtful=doubtful_labels(self._program, items, tried.trials, heads[-1], known),
@@ -176,11 +214,11 @@ class Fitting:
             instructions=sorted({item.shape.instruction for item in items}),
             trust=fit_trust(trials),
             least_familiarity=familiarities[int(len(familiarities) * _UNFAMILIAR_SHARE)],
-            most_characters=2 * max((len(item.case.text) for item in items), default=0),
+            most_characters=2 * max((item.example.text.length for item in items), default=0),
             bound=self._settings.bound,
             is_thin=len(material.items) < LEAST_ROWS and not material.pool,
         )
-        return Tried(trials, known, none_below)
+        return Tried(trials, replace(known, floors=floors_of(self._program, trials, known)), none_below)
 
     def _tiers(self) -> list[dict[str, Any]]:
         """The share that each bound would answer, under this budget and under wider ones."""
@@ -217,16 +255,18 @@ class Fitting:
 
     def _prefers_hinge(self) -> bool:
         """Try both losses for the choice of type on a part of the rows."""
-        headings, seed = self._material.headings, self._settings.seed
         numbered = [(n, item) for n, group in enumerate(self._groups) for item in group]
-        if not headings or len(numbered) < FEW_ROWS:
+        if not self._material.headings or len(numbered) < FEW_ROWS:
             return False
         fitted, held = (
-            [item.example for n, item in numbered[:_MOST_ROWS_TO_COMPARE_LOSSES] if bool(n % 4) == side]
+            [item for n, item in numbered[:_MOST_ROWS_TO_COMPARE_LOSSES] if bool(n % 4) == side]
             for side in (True, False)
         )
-        heads = (fit_head(fitted, headings, {}, seed, hinge=hinge) for hinge in (False, True))
-        plain, hinged = (sum(h.predict(x.text, allow_none=False).name == x.name for x in held) for h in heads)
+        heads = (self._material.fit(fitted, hinge=hinge, plans={}) for hinge in (False, True))
+        plain, hinged = (
+            sum(h.predict(x.example.text, allow_none=False).name == x.example.name for x in held)
+            for h in heads
+        )
         return hinged > plain
 
 

@@ -29,19 +29,18 @@ def train_heads(job: Learning) -> Fitted:
     shapes = shapes or [program.shape_of(case_of(program, row)) for row in job.unlabelled[:1]]
     if reason := _unfit(shapes, {input_key(program, row) for row in every_row}, bool(job.unlabelled)):
         return Fitted({"skipped": reason})
-    require_learned("onnxruntime")
+    require_learned("onnxruntime", "quotequail", "text_to_num")
     if job.settings.max_error_for:
         labels = zip(cases, every_row, shapes, strict=False)
         outcomes = sorted({program.label_of(c, row["expected"]) or shape.given for c, row, shape in labels})
         for outcome in job.settings.max_error_for.keys() - set(outcomes):
             raise InputError(f"no row has the outcome {outcome!r}. {did_you_mean(outcome, outcomes)}")
-    from adjudge.optimize.learned.heads.fitting import Fitting
-    from adjudge.optimize.learned.heads.material import Material
+    from adjudge.optimize.learned.heads.fitting import fit_heads
 
     with tqdm(
         total=100, desc="Learning", unit="%", disable=not job.settings.progress or None, leave=False
     ) as bar:
-        return Fitting(Material(job, every_row, cases, shapes, bar), dev).run()
+        return fit_heads(job, every_row, cases, shapes, len(rows), bar)
 
 
 def refuse_heads_options(job: Learning) -> None:

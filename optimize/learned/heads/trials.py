@@ -14,9 +14,11 @@ from adjudge.modules.learned.heads.head import Head, Prediction
 from adjudge.modules.learned.heads.shape import Shape
 from adjudge.modules.learned.heads.stage import outcome_of, typed_value
 from adjudge.modules.schema.case import NO_ANSWER, Row
+from adjudge.modules.schema.tidying import scored_form
 from adjudge.optimize.dataset import TAUGHT
 from adjudge.optimize.learned.heads.fit_head import Example
 from adjudge.optimize.learned.logistic import LEAST_ROWS_TO_CALIBRATE
+from adjudge.runtime.json_schema import resolve
 
 FEW_ROWS = 3000
 """Up to here, every row is tried."""
@@ -47,8 +49,27 @@ class Trial:
     right: bool
 
 
+def wrong_fields(item: Item, prediction: Prediction) -> list[str]:
+    """Of those that the head gives, if it has the type right."""
+    if prediction.name != item.example.name or prediction.name is None:
+        return []
+    schema = item.shape.schemas[prediction.name]
+    fields = {
+        name: each for name, each in schema.get("properties", {}).items() if name not in prediction.left
+    }
+
+    def scored(given: dict[str, Any], name: str) -> Any:
+        value = given.get(name, resolve(fields[name], schema).get("default"))
+        return None if value in (None, []) else scored_form(value, fields[name], schema)
+
+    return [name for name in fields if scored(item.example.fields, name) != scored(prediction.fields, name)]
+
+
 def try_head(decision: Decision[Any], head: Head, item: Item) -> Trial:
     prediction = head.predict(item.example.text, item.shape.given, item.shape.allow_none)
+    if prediction.left:
+        is_right = prediction.name == item.example.name and not wrong_fields(item, prediction)
+        return Trial(item, prediction, prediction.name, is_right)
     value = typed_value(decision, item.case, prediction, lambda name: None)
     if value is NO_ANSWER:
         return Trial(item, prediction, None, False)

@@ -37,14 +37,20 @@ def fit_tuned(material: Material) -> Tuned | None:
     if not (settings.tune if is_asked else _pays(material) and importlib.util.find_spec("autograd")):
         return None
     require_extra("tune", "tuning the encoder", "autograd")
-    is_choice = material.headings and not any(item.example.fields for item in material.items)
+    is_choice = (
+        material.headings
+        and not material.reader.parts
+        and not any(item.example.fields for item in material.items)
+    )
     if not (
         is_choice
         and edition.pooling == "mean"
         and (checkpoint := checkpoint_of(edition.name, edition.revision))
     ):
         if is_asked:
-            warnings.warn("only a choice is tuned, on a BERT encoder that pools by the mean", DataWarning, 2)
+            warnings.warn(
+                "only a choice on short texts is tuned, on a BERT that pools by the mean", DataWarning, 2
+            )
         return None
     from adjudge.optimize.learned.heads.tuning import tune
 
@@ -85,4 +91,4 @@ def fit_tuned(material: Material) -> Tuned | None:
         )
     space = fit_space(texts, vectors, answers, settings.seed, others)
     design = Design(space, texts, vectors, others)
-    return Tuned(Head(space, design.fit(names, answers, guessed=guessed, with_terms=False), {}), changes)
+    return Tuned(Head(space, design.fit(names, answers, guessed=guessed, term_share=0), {}), changes)

@@ -1,0 +1,97 @@
+"""Give one type's fields: closed ones by classifiers, and the others from the words that a tagger finds."""
+
+from __future__ import annotations
+
+import copy
+import datetime
+import json
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from adjudge.modules.learned.heads.features import Classifier, Features
+from adjudge.modules.learned.heads.several import Several
+from adjudge.modules.learned.heads.tagger import Tagger
+from adjudge.modules.learned.heads.text import Text
+from adjudge.modules.learned.values.assembly import Found, assemble, put
+from adjudge.modules.learned.values.slots import Slot
+
+
+@dataclass
+class Finder:
+    """Types with few rows share one, since a date or a place looks the same in each."""
+
+    slots: dict[str, Slot]
+    tagger: Tagger
+
+
+@dataclass
+class Fields:
+    closed: dict[str, Classifier]
+    """By field, or by a nested one's path as JSON. A label is a list of the value, or an empty one."""
+    several: dict[str, Several]
+    finder: Finder | None
+    own: list[int]
+    """The finder's slots that this type has."""
+    shared_as: str
+    """The type's name, if the finder is shared."""
+    left: list[str]
+    """Fields that could not be learnt, and are left to the model."""
+    needs: list[list[Any]]
+    """The path of each nested object, with the keys that it must have."""
+    blanks: dict[str, Any]
+    """What stands for nothing, in fields that must be there."""
+
+    def fill(self, text: Text, features: Features) -> tuple[dict[str, Any], float, float]:
+        """The fields, the smallest margin among closed ones, and the probability of the others."""
+        fields, probability = self._found(text) if self.finder else ({}, 1.0)
+        margin = 1.0
+        for name, classifier in self.closed.items():
+            scores = classifier.scores(features)
+            for value in classifier.labels[int(scores.argmax())]:
+                put(fields, path_of(name), value)
+            if len(scores) > 1:
+                second, first = np.sort(scores)[-2:]
+                margin = min(margin, float(first - second))
+        for name, several in self.several.items():
+            chosen, chance = several.choose(text, features)
+            probability *= chance
+            if chosen:
+                put(fields, path_of(name), chosen)
+        is_whole = all([_drop_unfinished(fields, path, keys) for path, keys in self.needs])  # noqa: C419
+        return {**copy.deepcopy(self.blanks), **fields}, margin, probability * is_whole
+
+    def _found(self, text: Text) -> tuple[dict[str, Any], float]:
+        assert self.finder
+        slots, found, now = list(self.finder.slots.values()), [], text.now or datetime.datetime.now()
+        spans, probability = self.finder.tagger.tag(text.words, self.shared_as, self.own)
+        for place, start, end in spans:
+            value, chance = slots[place].value(text.words, start, end, now)
+            probability *= chance
+            if value is not None:
+                found.append(Found(slots[place], value, start, end))
+        fields, is_whole = assemble(found, [slots[place] for place in self.own])
+        return fields, probability * is_whole
+
+
+def name_of(path: list[str]) -> str:
+    return path[0] if len(path) == 1 and not path[0].startswith("[") else json.dumps(path)
+
+
+def path_of(name: str) -> list[str]:
+    return json.loads(name) if name.startswith("[") else [name]
+
+
+def _drop_unfinished(fields: dict[str, Any], path: list[str], keys: list[str]) -> bool:
+    """An object that lacks a part would spoil the whole guess, so it is dropped. Return whether none was."""
+    for key in path[:-1]:
+        fields = fields.get(key, {})
+    given = fields.get(path[-1], [])
+    objects = given if isinstance(given, list) else [given]
+    whole = [each for each in objects if all(key in each for key in keys)]
+    if len(whole) < len(objects):
+        fields[path[-1]] = whole
+        if not whole:
+            del fields[path[-1]]
+    return len(whole) == len(objects)

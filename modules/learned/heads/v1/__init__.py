@@ -1,0 +1,1 @@
+"""How the first release's heads fill fields. Only its programs need this."""

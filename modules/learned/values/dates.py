@@ -1,0 +1,135 @@
+"""Every day, time or duration that some words could state, each under the name of its convention."""
+
+from __future__ import annotations
+
+import contextlib
+import datetime
+import functools
+import importlib
+import json
+import re
+from collections.abc import Iterable
+from typing import Any
+
+import regex
+
+from adjudge.modules.learned.values.quantities import SPELLED_IN, number_of
+
+_LANGUAGES = (
+    *SPELLED_IN,
+    "pl",
+    "ru",
+    "tr",
+    "sv",
+    "da",
+    "cs",
+    "uk",
+    "ar",
+    "hi",
+    "id",
+    "vi",
+    "th",
+    "ja",
+    "zh",
+    "ko",
+)
+_DAY = datetime.timedelta(days=1)
+Moments = dict[str, datetime.datetime]
+
+
+def _known_to_dateparser(language: str) -> dict[str, Any]:
+    known = importlib.import_module(f"dateparser.data.date_translation_data.{language}").info
+    return {key: each for key, each in known.items() if key not in ("name", "date_order", "locale_specific")}
+
+
+@functools.cache
+def date_words(languages: tuple[str, ...]) -> frozenset[str]:
+    """The words that dateparser knows. Only runs of them are worth its time."""
+    listed = json.dumps([list(_known_to_dateparser(each).values()) for each in languages], ensure_ascii=False)
+    words = regex.findall(r"[\p{L}\p{M}]+", re.sub(r"\\\\\w", " ", listed.lower()))
+    letters = (letter for word in words if word[0] >= "\u0e00" for letter in regex.findall(r"\X", word))
+    return frozenset([*words, *letters, *"/-.,:+"])
+
+
+@functools.cache
+def filler_words(languages: tuple[str, ...]) -> frozenset[str]:
+    """Those that say nothing at the edge of a date, such as "on"."""
+    skipped = {word for each in languages for word in _known_to_dateparser(each).get("skip", ())}
+    return frozenset([*(skipped - {"st", "nd", "rd", "th"}), ":", "+"])
+
+
+def languages_of(words: Iterable[str]) -> list[str]:
+    """English, after any other language that has clearly more of these words among its date words."""
+    seen = {word for word in words if len(word) > 3 or not word.isascii()}
+    english = date_words(("en",))
+    best = max(_LANGUAGES, key=lambda language: len(seen & date_words((language,)) - english))
+    return [best, "en"] if len(seen & date_words((best,)) - english) > len(seen & english) / 2 else ["en"]
+
+
+@functools.lru_cache(50_000)
+def _parsed(text: str, now: datetime.datetime, languages: tuple[str, ...]) -> Moments:
+    import dateparser
+    from text_to_num import alpha2digit
+
+    if languages[0] in SPELLED_IN:
+        text = alpha2digit(text, languages[0], 3)
+    orders = (
+        ["YMD"] if re.match(r"\d{4}\D", text) else ["DMY", "MDY"][: 1 + bool(re.search(r"\d[-/. ]\d", text))]
+    )
+    moments = {}
+    for order in orders:
+        for side in ("past", "future"):
+            settings: Any = {"RELATIVE_BASE": now, "PREFER_DATES_FROM": side, "DATE_ORDER": order}
+            with contextlib.suppress(ValueError, OverflowError):
+                if (found := dateparser.parse(text, languages=list(languages), settings=settings)) is None:
+                    break
+                moments[f"{side} {order}" if len(orders) > 1 else side] = found
+    return moments
+
+
+def moment_readings(text: str, now: datetime.datetime, languages: tuple[str, ...]) -> Moments:
+    if day := re.fullmatch(r"(\d{1,2})(?:\.|[a-z]{2})?", text):  # dateparser would take 3 for March.
+        days = (now + _DAY * offset for offset in range(-62, 63))
+        same = [each for each in days if each.day == int(day[1])]
+        earlier, later = [each for each in same if each <= now], [each for each in same if each >= now]
+        return {"past day": earlier[-1], "future day": later[0]} if earlier and later else {}
+    moments = dict(_parsed(text, now, languages))
+    if "future" in moments and moments["future"] - moments.get("past", now) == 7 * _DAY:  # A weekday.
+        moments["future later"] = moments["future"] + 7 * _DAY
+    return moments
+
+
+def duration_of(text: str, languages: tuple[str, ...]) -> datetime.timedelta | None:
+    """What lies as far ahead when it is read as the future as it lies behind when it is read as the past."""
+    now = datetime.datetime(2001, 5, 31, 12)  # Both months beside it have 30 days.
+    moments = _parsed(text, now, languages)
+    ahead, behind = moments.get("future", now) - now, now - moments.get("past", now)
+    return ahead if ahead and abs(ahead - behind) <= ahead / 25 else None
+
+
+def clock_readings(words: list[str], languages: tuple[str, ...]) -> dict[str, datetime.time]:
+    """Every time of day that one or two numbers could make. The words around them say which is meant."""
+    numbers = [
+        int(n) for word in words for part in word.split(".") if (n := number_of(part, languages)) is not None
+    ]
+    if len(numbers) == 1:
+        shifts = {
+            "sharp": 0,
+            "half after": 30,
+            "half before": -30,
+            "quarter after": 15,
+            "quarter before": -15,
+        }
+        ways = {name: (numbers[0], shift) for name, shift in shifts.items()}
+    elif len(numbers) == 2:
+        first, second = numbers
+        ways = {"plain": (first, second), "after": (second, first), "before": (second, -first)}
+    else:
+        return {}
+    return {
+        f"{name} {half}": datetime.time(*divmod((hours * 60 + minutes) % 1440, 60))
+        for name, (hour, minutes) in ways.items()
+        if 0 <= hour <= 24 and abs(minutes) < 60
+        for half, hours in (("as-written", hour), ("am", hour % 12), ("pm", hour % 12 + 12))
+        if hour <= 12 or half != "am"
+    }
