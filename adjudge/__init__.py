@@ -19,6 +19,7 @@ if TYPE_CHECKING:
     from adjudge.backends.protocol import LM, DSPyBackend
     from adjudge.backends.pydantic_ai import PydanticAIBackend
     from adjudge.modules.catalog.bare import achoose_type, afill, choose_type, fill
+    from adjudge.modules.catalog.batch import Batch
     from adjudge.modules.catalog.loading import load
     from adjudge.modules.choose import Choose
     from adjudge.modules.core.decision import Decision
@@ -64,6 +65,7 @@ _HOMES = {
     "signatures.readiness": ["Verdict"],
     "waiting.loop": ["wait", "wait_async"],
     "modules.storage.log": ["DecisionLog"],
+    "modules.catalog.batch": ["Batch"],
     "modules.catalog.loading": ["load"],
     "modules.catalog.bare": ["achoose_type", "afill", "choose_type", "fill"],
     "modules.core.result": ["Result"],
@@ -77,6 +79,7 @@ _HOMES = {
 __all__ = [
     "LM",
     "AdjudgeError",
+    "Batch",
     "Choose",
     "ClaudeCLIBackend",
     "DSPyBackend",

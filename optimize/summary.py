@@ -44,6 +44,8 @@ def _learned_lines(learned: dict[str, Any], next_stage: str) -> list[str]:
         lines.append(
             f"  answers   {answered / rows:6.1%}, of which {learned['answered_wrong'] / answered:.1%} wrong"
         )
+    if share := learned.get("quick_share"):
+        lines.append(f"            {share:6.1%} from its fast tier, with no encoder")
     if passed := rows - answered:
         low, high = wilson_interval(learned["guessed_wrong"], passed)
         lines.append(

@@ -42,6 +42,7 @@ def add_to(commands: Any) -> None:
         metavar="N",
         help="requests that may be with the model at once (default: 64, or 8 on the local one)",
     )
+    parser.add_argument("--workers", type=int, default=1, metavar="N", help="processes; one a core is best")
     add_result_options(parser)
     add_shared_options(parser)
     parser.set_defaults(handler=run)
@@ -53,10 +54,16 @@ def run(options: argparse.Namespace) -> int:
 
     from adjudge.server.app import create_app
     from adjudge.server.connections import ImpatientProtocol
+    from adjudge.server.workers import in_workers
 
     token = os.environ.get(TOKEN_VARIABLE, "").strip() or None
-    if options.queue is not None and options.queue < 1:
-        raise InputError(f"--queue must be at least 1, not {options.queue}")
+    for name in ("queue", "workers"):
+        if (number := getattr(options, name)) is not None and not 1 <= number <= (
+            64 if name == "workers" else number
+        ):
+            raise InputError(
+                f"--{name} must be at least 1{' and at most 64' * (name == 'workers')}, not {number}"
+            )
     with _bound_socket(options.host, options.port, token) as listener:
         served = _served(options)
         app = create_app(served, token=token, queue=options.queue)
@@ -76,8 +83,14 @@ def run(options: argparse.Namespace) -> int:
             timeout_graceful_shutdown=patience,
             ws="none",
         )
-        _stop_quietly_on_sigterm()
-        uvicorn.Server(config).run([listener])
+
+        def serve() -> None:
+            for each in served.values():  # A worker that replaces another starts from the parent's programs.
+                each.refresh()
+            _stop_quietly_on_sigterm()
+            uvicorn.Server(config).run([listener])
+
+        serve() if options.workers == 1 else in_workers(options.workers, serve)
     return 0
 
 

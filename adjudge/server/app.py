@@ -47,11 +47,12 @@ def create_app(
         programs = {name: {"version": each.version, "stale": each.is_stale} for name, each in served.items()}
         return _json({"status": "ok", "decisions": programs})
 
-    @app.post("/v1/decisions/{name}")
-    async def decide(name: str, request: Request) -> Response:
-        if name not in served:
+    async def decide(request: Request) -> Response:
+        if (name := request.path_params["name"]) not in served:
             raise HTTPException(404, f"there is no such decision. {did_you_mean(name, served)}")
         body = await _body(request)
+        if (quick := lanes.at_once(served[name].decision, body)) is not None:
+            return _json(quick.to_dict())
         rows = body if isinstance(body, list) else [body]
         if len(rows) > MOST_ROWS:
             raise HTTPException(413, f"a list holds at most {MOST_ROWS:,} rows")
@@ -60,6 +61,8 @@ def create_app(
         if isinstance(body, list):
             return _json([result.to_dict() for result in results])
         return _json(results[0].to_dict(), 422 if results[0]._is_bad_input else 200)
+
+    app.add_route("/v1/decisions/{name}", decide, ["POST"])  # A plain route is quicker than FastAPI's own.
 
     @app.post("/v1/systemone")
     async def system_one(request: Request) -> Response:

@@ -63,6 +63,16 @@ class Lanes:
                 await loop.run_in_executor(self._pool, contextvars.copy_context().run, work) for work in works
             ]
 
+    def at_once(self, decision: Decision[Any], row: Any) -> Result[Any] | None:
+        """A thread would take longer than the fast tier does."""
+        try:
+            result = (
+                path.at_once(decision, inputs := _inputs(decision, row)) if isinstance(row, dict) else None
+            )
+        except InputError:
+            return None
+        return None if result is None else announce(decision, inputs, result)
+
     async def decide(
         self, decision: Decision[Any], rows: Sequence[Row], places: Sequence[str]
     ) -> list[Result[Any]]:

@@ -123,7 +123,12 @@ class Decision(dspy.Module, Hooks[T]):
         if lm is not None or api_base is not None:
             self.model = ModelSetting(lm, api_base)
 
+    # DSPy's own runs in Python for every attribute, only to warn of a direct call to `forward`.
+    __getattribute__ = object.__getattribute__
+
     def __call__(self, *args: Any, **inputs: Any) -> Result[T]:
+        if not (args or self.callbacks or dspy.settings.callbacks or dspy.settings.track_usage):
+            return self.forward(**inputs)  # With nobody watching, DSPy's wrapper only costs time.
         return super().__call__(*args, **inputs)  # type: ignore[no-any-return]
 
     async def acall(self, *args: Any, **inputs: Any) -> Result[T]:

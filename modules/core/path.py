@@ -13,7 +13,7 @@ from adjudge.modules.core.model_stage import GaveUp, ModelStage
 from adjudge.modules.core.question import Asking
 from adjudge.modules.core.result import Result
 from adjudge.modules.core.values import Values, case_of
-from adjudge.modules.learned.protocol import Guess
+from adjudge.modules.learned.protocol import Guess, Stage
 from adjudge.modules.schema.case import NO_ANSWER, NoAnswer, Settled
 from adjudge.modules.schema.validation import Rejected
 from adjudge.runtime.models import is_built_in, is_local, model_name
@@ -88,6 +88,38 @@ def _has_only_our_checks(decision: Hooks[T]) -> bool:
     return not decision.callables.checks and is_ours(decision.check)
 
 
+def _quick_stage(decision: Hooks[T]) -> Stage | None:
+    """The stage, if nothing of the caller's could be slow in its fast tier, which then needs no thread."""
+    is_plain = type(decision).opinion is Hooks.opinion and not decision.compiled.advises_only
+    return decision.compiled.stage if is_plain and _has_only_our_checks(decision) else None
+
+
+def at_once(decision: Hooks[T], inputs: dict[str, Any]) -> Result[T] | None:
+    """The fast tier's answer, if no code of the caller's is in the way. An event loop can afford it."""
+    stage, callables = _quick_stage(decision), decision.callables
+    is_ready = (
+        stage and (part := stage.quick_part()) and part.loaded and is_ours(decision) and not decision.explain
+    )
+    if (
+        not (stage and is_ready)
+        or callables.rules
+        or callables.preprocess
+        or any(len(str(each)) > _QUICK_CHARACTERS for each in inputs.values())
+    ):
+        return None
+    started, case = time.monotonic(), case_of(decision, inputs)
+    if decision.rule(case) is not NO_ANSWER or not (guess := stage.quick_guess(decision, case)):
+        return None
+    result: Result[T] = Result(
+        value=guess.value,
+        source="learned",
+        certified=decision.compiled.claims_bound,
+        confidence=guess.confidence,
+    )
+    as_result(decision, case, result)["seconds"] = time.monotonic() - started
+    return result
+
+
 def _guess(decision: Hooks[T], case: Any) -> Guess:
     guess = decision.opinion(case)
     return Guess(ranking=guess.ranking) if decision.compiled.advises_only else guess.checked(decision, case)
@@ -96,6 +128,11 @@ def _guess(decision: Hooks[T], case: Any) -> Guess:
 def _consult(decision: Hooks[T], case: Any, stage: ModelStage, clock: Clock) -> Steps[Guess]:
     if decision.compiled.stage is None and type(decision).opinion is Hooks.opinion:
         return Guess()
+    if (quick := _quick_stage(decision)) and (part := quick.quick_part()):
+        if not part.loaded:
+            yield from stage.off_the_clock(part.load)
+        if guess := quick.quick_guess(decision, case):
+            return guess
     work, is_short = partial(_guess, decision, case), len(case.text) <= _QUICK_CHARACTERS
     ours = is_ours(decision.opinion, decision.compiled.stage) and _has_only_our_checks(decision)
     if (learned := decision.heavy_part()) is None and is_short and (ours or decision.deadline is None):

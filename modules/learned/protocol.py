@@ -100,6 +100,14 @@ class Stage(abc.ABC):
     @abc.abstractmethod
     def load(cls, state: dict[str, Any]) -> Stage: ...
 
+    def quick_part(self) -> HeavyPart | None:
+        """If it has a fast tier: what `quick_guess` needs loaded, which is less than `guess` does."""
+        return None
+
+    def quick_guess(self, decision: Any, case: Any) -> Guess | None:
+        """What `guess` would give, where that takes next to no time."""
+        return None
+
     def explain(self, decision: Any, case: Any) -> dict[str, Any]:
         """Any of `alternatives`, `nearest` and `words`, for a result's `why`."""
         return {}

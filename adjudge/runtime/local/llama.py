@@ -125,6 +125,10 @@ class Llama:
         model_params = lib.llama_model_default_params()
         # Weights are repacked for the CPU, so mapping the file would keep a second copy resident.
         model_params.load_mode = _LOAD_WITHOUT_MMAP
+        if layers := os.environ.get("ADJUDGE_GPU_LAYERS"):  # Unset, a build with a GPU puts all layers on it.
+            if not layers.isdecimal():
+                raise ModelError(f"ADJUDGE_GPU_LAYERS must be a whole number, not {layers!r}")
+            model_params.n_gpu_layers = min(int(layers), 9999)
         model = lib.llama_model_load_from_file(os.fsencode(path), model_params)
         if not model:
             raise _failure(f"{path} is not a GGUF model that llama.cpp can load")

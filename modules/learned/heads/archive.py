@@ -15,6 +15,7 @@ from adjudge.modules.learned.heads.features import Classifier, FeatureSpace
 from adjudge.modules.learned.heads.filling import Fields, Finder
 from adjudge.modules.learned.heads.head import Head, Tuned
 from adjudge.modules.learned.heads.neighbours import Neighbours
+from adjudge.modules.learned.heads.quick import Quick
 from adjudge.modules.learned.heads.reader import Part, Reader
 from adjudge.modules.learned.heads.several import Several
 from adjudge.modules.learned.heads.tagger import Tagger
@@ -37,6 +38,7 @@ _PARTS = {
         Slot,
         Reader,
         Part,
+        Quick,
     )
 }
 _INDEX = "heads.json"

@@ -16,7 +16,15 @@ if TYPE_CHECKING:
     from adjudge.runtime.encoder.edition import Edition
 
 _TRUST_WEIGHTS = 10  # One for each of a prediction's signals, and the intercept.
-_ADDED_LATER = ("encoder_revision", "encoder_pooling", "encoder_prefix", "bound", "is_thin", "floors")
+_ADDED_LATER = (
+    "encoder_revision",
+    "encoder_pooling",
+    "encoder_prefix",
+    "bound",
+    "is_thin",
+    "floors",
+    "is_quick",
+)
 
 
 @dataclass(frozen=True)
@@ -40,6 +48,8 @@ class Calibration:
     """What the thresholds promise."""
     is_thin: bool = False
     """It was fitted to next to no rows."""
+    is_quick: bool = False
+    """It has a fast tier, which the bound covers too."""
     floors: dict[str, Chance] | None = None
     """Up to this confidence, an outcome takes in a class that is being lost. No bound covers that."""
 

@@ -58,8 +58,8 @@ def letter_grams(word: str) -> list[str]:
 
 @dataclass(frozen=True)
 class Features:
-    likeness: Vectors
-    """A kernel's value at each landmark."""
+    likeness: Vectors | None
+    """A kernel's value at each landmark. The fast tier has none."""
     terms: NDArray[np.intp]
     weights: Vectors
 
@@ -90,7 +90,10 @@ class FeatureSpace:
         return kernel
 
     def terms(self, text: str) -> tuple[NDArray[np.intp], Vectors]:
-        """Known terms and their weights. Words and letter groups count for half each."""
+        return self.terms_and_known_share(text)[:2]
+
+    def terms_and_known_share(self, text: str) -> tuple[NDArray[np.intp], Vectors, float]:
+        """Known terms, their weights, and the share of words known. Words and letters weigh half each."""
         found, grams = word_grams(text) if self.version == 1 else any_word_grams(text)
         by_word = {position for gram in grams if (position := self._index.get(gram)) is not None}
         by_letters = {position for word in found for position in self._letters_of(word)}
@@ -98,7 +101,7 @@ class FeatureSpace:
         weights = self.rarity[terms]
         for part in (weights[: len(by_word)], weights[len(by_word) :]):
             part *= (2 * float(part @ part) + 1e-9) ** -0.5
-        return terms, weights
+        return terms, weights, sum(gram in self._index for gram in grams[: len(found)]) / max(1, len(found))
 
     def of(self, vector: Vectors, wording: str) -> Features:
         return Features(self.likeness(vector), *self.terms(wording))
@@ -116,4 +119,4 @@ class Classifier:
 
     def scores(self, features: Features) -> Vectors:
         scores: Vectors = features.weights @ self.by_term[features.terms] + self.bias
-        return scores + dot_rows(self.by_landmark, features.likeness)
+        return scores if features.likeness is None else scores + dot_rows(self.by_landmark, features.likeness)

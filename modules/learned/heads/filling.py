@@ -24,6 +24,8 @@ class Finder:
 
     slots: dict[str, Slot]
     tagger: Tagger
+    plain: Tagger | None = None
+    """One that needs no vectors, for the fast tier."""
 
 
 @dataclass
@@ -43,9 +45,15 @@ class Fields:
     blanks: dict[str, Any]
     """What stands for nothing, in fields that must be there."""
 
+    @property
+    def needs_no_encoder(self) -> bool:
+        return not (self.several or self.left) and (self.finder is None or self.finder.plain is not None)
+
     def fill(self, text: Text, features: Features) -> tuple[dict[str, Any], float, float]:
         """The fields, the smallest margin among closed ones, and the probability of the others."""
-        fields, probability = self._found(text) if self.finder else ({}, 1.0)
+        fields, probability = (
+            self._found(text, is_quick=features.likeness is None) if self.finder else ({}, 1.0)
+        )
         margin = 1.0
         for name, classifier in self.closed.items():
             scores = classifier.scores(features)
@@ -62,10 +70,11 @@ class Fields:
         is_whole = all([_drop_unfinished(fields, path, keys) for path, keys in self.needs])  # noqa: C419
         return {**copy.deepcopy(self.blanks), **fields}, margin, probability * is_whole
 
-    def _found(self, text: Text) -> tuple[dict[str, Any], float]:
+    def _found(self, text: Text, is_quick: bool) -> tuple[dict[str, Any], float]:
         assert self.finder
         slots, found, now = list(self.finder.slots.values()), [], text.now or datetime.datetime.now()
-        spans, probability = self.finder.tagger.tag(text.words, self.shared_as, self.own)
+        tagger = self.finder.plain if is_quick and self.finder.plain else self.finder.tagger
+        spans, probability = tagger.tag(text.words, self.shared_as, self.own)
         for place, start, end in spans:
             value, chance = slots[place].value(text.words, start, end, now)
             probability *= chance

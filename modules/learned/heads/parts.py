@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 import threading
+from collections.abc import Callable
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any, Generic, TypeVar
 
 if TYPE_CHECKING:
     from adjudge.modules.learned.heads.head import Head
@@ -15,6 +16,7 @@ if TYPE_CHECKING:
     from adjudge.runtime.encoder.edition import Edition
     from adjudge.runtime.encoder.encoder import Encoder
 
+T = TypeVar("T")
 MOST_CHARACTERS = 50_000
 
 
@@ -39,43 +41,47 @@ class Opened:
         return self.reader.read(encode, text, shape.content, shape.now)
 
 
-class Parts:
-    def __init__(self, encoder: Edition, content: bytes) -> None:
-        self._encoder, self.content = encoder, content
-        self._opened: Opened | None = None
-        self._lock = threading.Lock()
+class Once(Generic[T]):
+    """A heavy part: what `make` gives, when it is first needed."""
+
+    def __init__(self, make: Callable[[], T]) -> None:
+        self._make, self._made, self._lock = make, list[T](), threading.Lock()
 
     @property
     def loaded(self) -> bool:
-        return self._opened is not None
+        return bool(self._made)
 
-    def load(self) -> Opened:
-        with self._lock:
-            if self._opened is None:
-                self._opened = self._open()
-            return self._opened
+    def load(self) -> T:
+        if not self._made:
+            with self._lock:
+                self._made = self._made or [self._make()]
+        return self._made[0]
+
+
+class Parts(Once[Opened]):
+    def __init__(self, encoder: Edition, content: bytes) -> None:
+        super().__init__(self._open)
+        self._encoder, self.content = encoder, content
+        self.light = Once(self._unpack)
+        """Its parts by their kind's name, without the encoder."""
+
+    def _unpack(self) -> dict[str, list[Any]]:
+        from adjudge.modules.learned.heads.archive import unpack
+        from adjudge.modules.learned.values.dates import duration_of
+
+        parts: dict[str, list[Any]] = {}
+        for part in unpack(self.content):
+            parts.setdefault(type(part).__name__, []).append(part)
+        for reader in (each for each in parts.get("Reader", ()) if each.languages):
+            duration_of("2 days", tuple(reader.languages))  # dateparser's first use takes half a second.
+        return parts
 
     def _open(self) -> Opened:
-        from adjudge.modules.learned.heads.archive import unpack
-        from adjudge.modules.learned.heads.head import Head, Tuned
-        from adjudge.modules.learned.heads.neighbours import Neighbours
-        from adjudge.modules.learned.heads.reader import Reader
-        from adjudge.modules.learned.values.dates import duration_of
         from adjudge.runtime.encoder.encoder import shared_encoder
 
-        parts = unpack(self.content)
-        heads, by_kind = (
-            [each for each in parts if isinstance(each, Head)],
-            {type(each): each for each in parts},
-        )
-        tuned, reader = by_kind.get(Tuned), by_kind.get(Reader)
-        if reader and reader.languages:  # dateparser's first use takes half a second.
-            duration_of("2 days", tuple(reader.languages))
+        parts = self.light.load()
+        neighbours, tuned, reader = (parts.get(kind, [None])[0] for kind in ("Neighbours", "Tuned", "Reader"))
+        tuned = tuned and (shared_encoder(replace(self._encoder, changes=tuned.changes)), tuned.head)
         return Opened(
-            shared_encoder(self._encoder),
-            heads[0],
-            heads[-1],
-            by_kind.get(Neighbours),
-            tuned and (shared_encoder(replace(self._encoder, changes=tuned.changes)), tuned.head),
-            reader,
+            shared_encoder(self._encoder), parts["Head"][0], parts["Head"][-1], neighbours, tuned, reader
         )

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 from adjudge.modules.learned.heads.calibration import Calibration
 from adjudge.modules.learned.heads.parts import Parts
 from adjudge.modules.learned.heads.shape import Shape
-from adjudge.modules.learned.protocol import Guess, Stage
+from adjudge.modules.learned.protocol import Guess, HeavyPart, Stage
 from adjudge.modules.learned.reasons import alternatives, softmax, softmax_to, words_that_count
 from adjudge.modules.schema.case import NO_ANSWER, Settled
 from adjudge.modules.schema.validation import Rejected
@@ -55,9 +55,31 @@ class Heads(Stage):
     def guess(self, decision: Any, case: Any) -> Guess:
         if reason := self.cannot_read(shape := decision.shape_of(case), case.text):
             return Guess(reason=reason)
+        if quick := self.quick_guess(decision, case):
+            return quick
         guess = self._guess(decision, case, shape, text := self._parts.load().read(shape, case.text))
         guess.left_out = text.left_out
         return guess
+
+    def quick_part(self) -> HeavyPart | None:
+        return self._parts.light if self.calibration.is_quick else None
+
+    def quick_guess(self, decision: Any, case: Any) -> Guess | None:
+        known = self.calibration
+        if not known.is_quick or len(case.text) > known.most_characters:
+            return None
+        if (shape := decision.shape_of(case)) is None or not known.covers(shape):
+            return None
+        parts = self._parts.light.load()
+        (gate,), head, (reader,) = parts["Quick"], parts["Head"][0], parts["Reader"]
+        prediction = gate.predict(head, reader, case.text, shape.given, shape.now)
+        if prediction is None or (confidence := gate.confidence(prediction)) < gate.least_confidence:
+            return None
+        if (value := typed_value(decision, case, prediction, lambda name: None)) is NO_ANSWER:
+            return None
+        if known.floors and outcome_of(decision, case, prediction, value) in known.floors:
+            return None
+        return Guess(value, certified=True, confidence=confidence, is_checked=True)
 
     def _guess(self, decision: Any, case: Any, shape: Shape, text: Text) -> Guess:
         parts, known, failed = self._parts.load(), self.calibration, list[str]()

@@ -137,7 +137,8 @@ class Tagger:
         found = [[index[name] for name in names if name in index] for names in typed(features, of_type)]
         starts = np.cumsum([0, *map(len, found[:-1])])
         emissions = np.add.reduceat(self.by_feature[[each for row in found for each in row]], starts)
-        emissions += dot_rows(self.by_vector, with_neighbours(words.vectors)[:, None])
+        if self.by_vector.size:
+            emissions += dot_rows(self.by_vector, with_neighbours(words.vectors)[:, None])
         if of_type:
             emissions[:, [2 * each + 1 for each in range(len(self.repeats)) if each not in fields]] = (
                 IMPOSSIBLE

@@ -107,7 +107,18 @@ def duration_of(text: str, languages: tuple[str, ...]) -> datetime.timedelta | N
     return ahead if ahead and abs(ahead - behind) <= ahead / 25 else None
 
 
-def clock_readings(words: list[str], languages: tuple[str, ...]) -> dict[str, datetime.time]:
+@functools.cache
+def _after_noon(languages: tuple[str, ...]) -> frozenset[str]:
+    known = map(_known_to_dateparser, languages)
+    return frozenset(
+        word.lower().replace(".", "")
+        for each in known
+        for key in ("pm", "afternoon", "evening")
+        for word in each.get(key, ())
+    )
+
+
+def clock_readings(words: list[str], following: str, languages: tuple[str, ...]) -> dict[str, datetime.time]:
     """Every time of day that one or two numbers could make. The words around them say which is meant."""
     numbers = [
         int(n) for word in words for part in word.split(".") if (n := number_of(part, languages)) is not None
@@ -126,10 +137,13 @@ def clock_readings(words: list[str], languages: tuple[str, ...]) -> dict[str, da
         ways = {"plain": (first, second), "after": (second, first), "before": (second, -first)}
     else:
         return {}
+    is_pm = not _after_noon(languages).isdisjoint(
+        following.lower().replace(".", "").replace(",", " ").split()[:3]
+    )
     return {
         f"{name} {half}": datetime.time(*divmod((hours * 60 + minutes) % 1440, 60))
         for name, (hour, minutes) in ways.items()
         if 0 <= hour <= 24 and abs(minutes) < 60
         for half, hours in (("as-written", hour), ("am", hour % 12), ("pm", hour % 12 + 12))
-        if hour <= 12 or half != "am"
+        if half == "pm" or not (is_pm or (hour > 12 and half == "am"))
     }

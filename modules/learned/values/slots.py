@@ -66,7 +66,11 @@ class Slot:
         if (
             self.kind == "time"
             and is_numbers
-            and (times := dates.clock_readings(words.lower[start:end], words.languages))
+            and (
+                times := dates.clock_readings(
+                    words.lower[start:end], words.text[words.spans[end - 1][1] :][:40], words.languages
+                )
+            )
         ):
             return {key: each.isoformat() for key, each in times.items()}
         moments = dates.moment_readings(written.lower(), now, words.languages)

@@ -17,7 +17,7 @@ from adjudge.modules.learned.heads.text import Text
 from adjudge.modules.learned.values.slots import Slot
 from adjudge.optimize.learned.heads.fit_classifier import Design, fit_space
 from adjudge.optimize.learned.heads.fit_several import fit_several
-from adjudge.optimize.learned.heads.fit_tagger import fit_tagger
+from adjudge.optimize.learned.heads.fit_tagger import fit_taggers
 from adjudge.optimize.learned.heads.locating import Wanted, fit_readings
 from adjudge.optimize.learned.heads.planning import Located, TypePlan
 from adjudge.optimize.learned.heads.pool import Pool
@@ -49,6 +49,7 @@ class Recipe:
     hinge: bool = False
     pool: Pool | None = None
     term_share: float = 1.0
+    is_quick_too: bool = False
 
 
 def fit_head(examples: Sequence[Example], recipe: Recipe) -> Head:
@@ -162,7 +163,9 @@ def _fit_finder(examples: list[Example], recipe: Recipe, keys: list[str], is_sha
     )
     return Finder(
         slots,
-        fit_tagger([each.text.words for each in worded], spans, repeats, types),
+        *fit_taggers(
+            [each.text.words for each in worded], spans, repeats, types, plain_too=recipe.is_quick_too
+        ),
     )
 
 

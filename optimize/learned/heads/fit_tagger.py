@@ -28,9 +28,15 @@ _LEANING = 1.2  # Towards starting a field, since a value that no row had is eas
 _VECTOR_SCALE = 2.5  # Unit vectors would otherwise count for little beside the sparse features.
 
 
-def fit_tagger(
-    texts: Sequence[Words], spans: Sequence[list[Span]], repeats: list[bool], types: Sequence[str]
-) -> Tagger:
+def fit_taggers(
+    texts: Sequence[Words],
+    spans: Sequence[list[Span]],
+    repeats: list[bool],
+    types: Sequence[str],
+    *,
+    plain_too: bool,
+) -> list[Tagger]:
+    """One on words and their vectors and, if asked for, one on the words alone."""
     order = sorted((n for n, words in enumerate(texts) if words.spans), key=lambda n: -len(texts[n].spans))
     rows = [(texts[n], spans[n]) for n in order]
     values = [Counter((words.key(start, end), field) for field, start, end in found) for words, found in rows]
@@ -57,15 +63,27 @@ def fit_tagger(
         (ones, [c for row in columns for c in row], starts), (len(columns), len(index))
     )
     dense = np.vstack([with_neighbours(words.vectors) for words, _ in rows]) * np.float32(_VECTOR_SCALE)
-    loss = _Loss(sparse, dense, [_tags(len(words.spans), found) for words, found in rows], len(repeats))
-    options = {"maxiter": _ITERATIONS, "maxcor": 5}
-    found = scipy.optimize.minimize(loss, np.zeros(loss.size), jac=True, method="L-BFGS-B", options=options)
-    by_feature, by_vector, moves = loss.unpack(found.x)
-    by_feature[index["bias"], 1::2] += _LEANING * min(1, _FEW_ROWS / len(rows)) ** 0.5
+    tags, taggers = [_tags(len(words.spans), found) for words, found in rows], []
     known_values = {key: sorted(fields) for key, fields in known.items()}
-    return Tagger(
-        repeats, known_values, list(index), by_feature, by_vector.T.copy() * np.float32(_VECTOR_SCALE), moves
-    )
+    for vectors in (dense, dense[:, :0])[: 1 + plain_too]:
+        loss, options = _Loss(sparse, vectors, tags, len(repeats)), {"maxiter": _ITERATIONS, "maxcor": 5}
+        found = scipy.optimize.minimize(
+            loss, np.zeros(loss.size), jac=True, method="L-BFGS-B", options=options
+        )
+        by_feature, by_vector, moves = loss.unpack(found.x)
+        by_feature[index["bias"], 1::2] += _LEANING * min(1, _FEW_ROWS / len(rows)) ** 0.5
+        by_feature = by_feature.astype(np.float16).astype(np.float32)  # It halves the saved program.
+        taggers.append(
+            Tagger(
+                repeats,
+                known_values,
+                list(index),
+                by_feature,
+                by_vector.T.copy() * np.float32(_VECTOR_SCALE),
+                moves,
+            )
+        )
+    return taggers
 
 
 def _tags(length: int, spans: list[Span]) -> list[int]:

@@ -12,6 +12,7 @@ from typing import Any
 from adjudge.modules.learned.heads.archive import pack
 from adjudge.modules.learned.heads.calibration import Calibration
 from adjudge.modules.learned.heads.head import Head
+from adjudge.modules.learned.heads.quick import Quick
 from adjudge.modules.learned.heads.stage import Heads
 from adjudge.modules.learned.protocol import LEAST_ROWS, Fitted, Learning
 from adjudge.modules.schema.case import Row
@@ -21,6 +22,7 @@ from adjudge.optimize.learned.advice import USUAL_FALL, fall_of
 from adjudge.optimize.learned.bounds import Graded
 from adjudge.optimize.learned.heads.choosing import choose_encoder
 from adjudge.optimize.learned.heads.doubts import doubtful_labels
+from adjudge.optimize.learned.heads.fit_quick import fit_quick, tried_quickly
 from adjudge.optimize.learned.heads.losses import by_class, by_field, floors_of
 from adjudge.optimize.learned.heads.material import Material
 from adjudge.optimize.learned.heads.study import Given, Study
@@ -29,6 +31,7 @@ from adjudge.optimize.learned.heads.tuned import fit_tuned
 
 _MOST_ROWS_TO_COMPARE_LOSSES = 20_000
 _LEAST_TO_KEEP_APART = 40  # Fewer rows certify next to nothing.
+_ALWAYS = 1.0
 _UNFAMILIAR_SHARE = 0.01
 _OTHER_BUDGETS = (0.02, 0.05, 0.1, 0.2)
 _QUICK_FOLDS, _SLOW_FOLDS, _MOST_QUICK_ROWS = 10, 5, 1600
@@ -101,6 +104,7 @@ class Fitting:
         self._material, self._program, self._settings = material, material.program, material.settings
         items = material.items
         self._groups = [[items[n] for n in group] for group in groups]
+        self._quick: Quick | None = None
         self._held = [items[n] for n in held]
         self._budgets, self._has_weighed_pool = bounds.budgets_of(self._settings), False
 
@@ -118,9 +122,9 @@ class Fitting:
                 self._expected() if self._settings.bound == "expected" else self._certified()
             )
         heads.append(replace(material.fit(items), none_below=tried.none_below))
-        known = replace(tried.known, **bounds.for_the_stage(thresholds))
+        known = replace(tried.known, **bounds.for_the_stage(thresholds), is_quick=self._quick is not None)
         tuned = fit_tuned(material)
-        fitted.stage = Heads(known, pack([*heads, material.neighbours, tuned, material.reader]))
+        fitted.stage = Heads(known, pack([*heads, material.neighbours, tuned, material.reader, self._quick]))
         fitted.record.update(
             encoder=known.encoder,
             encoder_sha256=known.encoder_sha256,
@@ -145,20 +149,37 @@ class Fitting:
 
     def _certified(self) -> tuple[Tried, list[Head], Any, Fitted]:
         tried, head, trials = self._on_held_out_rows
-        thresholds = bounds.certified_thresholds(tried.graded(), tried.graded(trials), self._budgets)
-        heads, graded = [head], tried.graded(trials)
+        if self._material.may_be_quick:
+            self._quick = fit_quick(self._material, tried.known, tried.trials, len(trials))
+        planning, graded = (self._through_both_tiers(tried, each) for each in (tried.trials, trials))
+        heads, thresholds = [head], bounds.certified_thresholds(planning, graded, self._budgets)
+        quick_share = sum(each.confidence == _ALWAYS for each in graded) / max(1, len(graded))
         is_out_of_reach = not any(each is not None for each in thresholds.values())
         tried = replace(tried, trials=[*tried.trials, *trials])
         if is_out_of_reach:  # No row need be kept apart any more.
-            tried, heads = self._on_every_row, []
+            tried, heads, self._quick = self._on_every_row, [], None
             graded = tried.drawn()
         fitted = bounds.recorded(graded, thresholds, self._budgets)
+        fitted.record["quick_share"] = quick_share if self._quick else 0.0
         if None in thresholds.values():
             rows = len(self._material.items)
             bounds.advise(fitted, tried.drawn(), rows, math.ceil(rows * 0.85), self._fall())
         if is_out_of_reach:
             fitted.record.update(cross_validated=True, tiers=self._tiers())
         return tried, heads, thresholds, fitted
+
+    def _through_both_tiers(self, tried: Tried, trials: list[Trial]) -> list[Graded]:
+        """What the fast tier takes is answered at every threshold, so one test covers both."""
+        graded = tried.graded(trials)
+        for place, trial in enumerate(trials if self._quick else ()):
+            quick = tried_quickly(self._material, tried.known, trial)
+            if (
+                quick
+                and self._quick
+                and self._quick.confidence(quick.prediction) >= self._quick.least_confidence
+            ):
+                graded[place] = Graded(trial.item.row, _ALWAYS, quick.outcome, quick.right)
+        return graded
 
     @functools.cached_property
     def _on_held_out_rows(self) -> tuple[Tried, Head, list[Trial]]:

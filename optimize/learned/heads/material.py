@@ -31,7 +31,7 @@ from adjudge.runtime.errors import DataWarning
 
 MOST_UNLABELLED = 12_000
 _LEAST_UNLABELLED, _BATCH_ROWS = 20, 256
-_ENCODING_PERCENT = 30
+_ENCODING_PERCENT, _LEAST_FOR_QUICK = 30, 1000
 _LONG_TERM_SHARE = 2.0  # An encoder blurs a long text, and its words stay sharp.
 
 
@@ -48,6 +48,13 @@ class Material:
         """The share of traffic that is taken to be out of scope, where no row shows it."""
         self.neighbours = self._neighbours()
         self.hinge, self.pool, self._hints = False, self._pool(job.unlabelled), list(self._label_hints())
+
+    @property
+    def may_be_quick(self) -> bool:
+        """A fast tier has to be certified with the rest, and so needs many rows, of plain texts."""
+        settings, is_plain = self.settings, not self.reader.parts and self.program.name != "instructions"
+        has_one_budget = settings.bound == "certified" and not settings.max_error_for
+        return is_plain and has_one_budget and len(self.items) >= _LEAST_FOR_QUICK and self.none_share is None
 
     def _vectors(self, texts: list[str]) -> Any:
         self._encoded.update(zip(texts, self.encoder.encode_many(texts), strict=True))
@@ -143,6 +150,7 @@ class Material:
             self.pool,
             term_share,
         )
+        recipe = replace(recipe, is_quick_too=self.may_be_quick and len(items) < len(self.items))
         head = fit_head([item.example for item in items], replace(recipe, **changes))
         self._bar.update(min(4, 99 - self._bar.n))
         return head

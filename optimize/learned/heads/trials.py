@@ -47,6 +47,7 @@ class Trial:
     outcome: str | None
     """None if the guess fails a check, and so would never be given."""
     right: bool
+    head: Head | None = None
 
 
 def wrong_fields(item: Item, prediction: Prediction) -> list[str]:
@@ -67,15 +68,19 @@ def wrong_fields(item: Item, prediction: Prediction) -> list[str]:
 
 def try_head(decision: Decision[Any], head: Head, item: Item) -> Trial:
     prediction = head.predict(item.example.text, item.shape.given, item.shape.allow_none)
+    return judged(decision, head, item, prediction)
+
+
+def judged(decision: Decision[Any], head: Head, item: Item, prediction: Prediction) -> Trial:
     if prediction.left:
         is_right = prediction.name == item.example.name and not wrong_fields(item, prediction)
-        return Trial(item, prediction, prediction.name, is_right)
+        return Trial(item, prediction, prediction.name, is_right, head)
     value = typed_value(decision, item.case, prediction, lambda name: None)
     if value is NO_ANSWER:
-        return Trial(item, prediction, None, False)
+        return Trial(item, prediction, None, False, head)
     expected = decision.read_expected(item.case, item.row["expected"])
     right = decision.is_right(item.case, expected, decision.to_plain(item.case, value))
-    return Trial(item, prediction, outcome_of(decision, item.case, prediction, value), right)
+    return Trial(item, prediction, outcome_of(decision, item.case, prediction, value), right, head)
 
 
 def cross_validate(
