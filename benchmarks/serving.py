@@ -4,15 +4,12 @@ import argparse
 import asyncio
 import itertools
 import json
+import os
 import re
 import subprocess
 import sys
-import tempfile
 import time
 from pathlib import Path
-
-import adjudge
-from adjudge.runtime.encoder.encoder import DEFAULT_ENCODER, shared_encoder
 
 
 async def client(port: int, bodies, ends: float, times: list[float], lost: list[bytes]) -> None:
@@ -38,32 +35,25 @@ async def load(port: int, bodies, seconds: float) -> str:
     return f"{len(times) / seconds:.0f} a second, p99 {p99 * 1000:.0f} ms, {len(lost)} lost"
 
 
-def bare_rate(texts: list[str]) -> float:
-    """The encoder alone on every core, which no server can pass. A shared machine's speed drifts."""
-    encoder, started = shared_encoder(DEFAULT_ENCODER), time.perf_counter()
-    return len(list(encoder.encode_many(texts))) / (time.perf_counter() - started)
-
-
 parser = argparse.ArgumentParser(description=__doc__)
-parser.add_argument("data", type=Path)
-parser.add_argument("--minutes", type=int, default=10)
+parser.add_argument("data", type=Path, metavar="DATA")
+parser.add_argument("programs", type=Path, metavar="PROGRAMS", help="as benchmarks/speed.py left them")
+parser.add_argument("--released", metavar="RELEASED")
+parser.add_argument("--seconds", type=int, default=10)
 parser.add_argument("--clients", type=int, default=32)
 options = parser.parse_args()
 rows = map(json.loads, (options.data / "banking77/test.jsonl").read_text().splitlines())
-texts = [row["context"] for row in rows]
-bodies = itertools.cycle([json.dumps({"context": text}).encode() for text in texts])
-with tempfile.TemporaryDirectory() as folder:
-    adjudge.compile(adjudge.Choose(lm="none"), options.data / "banking77", progress=False).save(folder)
-    command = [sys.executable, "-m", "adjudge", "serve", f"router={folder}", "--lm", "none", "--port", "0"]
-    with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as server:
+bodies = itertools.cycle([json.dumps({"context": row["context"]}).encode() for row in rows])
+runs = [("today", [], {}), ("today", ["--workers", "2"], {})]
+for version, flags, variables in runs + [("released", [], {"PYTHONPATH": options.released})] * bool(
+    options.released
+):
+    target = f"router={options.programs}/banking77-{version}"
+    command = [sys.executable, "-P", "-m", "adjudge", "serve", target, "--lm", "none", "--port", "0", *flags]
+    with subprocess.Popen(command, stderr=subprocess.PIPE, text=True, env=os.environ | variables) as server:
         try:
             port = int(server.stderr.readline().rpartition(":")[2])
-            for minute in range(1, options.minutes + 1):
-                figures = asyncio.run(load(port, bodies, 60))
-                memory = (
-                    int(re.search(r"VmRSS:\s*(\d+)", Path(f"/proc/{server.pid}/status").read_text())[1]) >> 10
-                )
-                bare = bare_rate(texts[::6])
-                print(f"minute {minute}: {figures}, {memory} MB; bare encoder {bare:.0f}", flush=True)
+            asyncio.run(load(port, bodies, 1))
+            print(version, *flags, asyncio.run(load(port, bodies, options.seconds)), flush=True)
         finally:
             server.terminate()

@@ -151,6 +151,10 @@ class Fitting:
         tried, head, trials = self._on_held_out_rows
         if self._material.may_be_quick:
             self._quick = fit_quick(self._material, tried.known, tried.trials, len(trials))
+        if self._quick:  # What the fast tier leaves is harder, so confidence is learnt from that alone.
+            pairs = zip(tried.trials, self._through_both_tiers(tried, tried.trials), strict=True)
+            trust = fit_trust([trial for trial, graded in pairs if graded.confidence != _ALWAYS])
+            tried = replace(tried, known=replace(tried.known, trust=trust or tried.known.trust))
         planning, graded = (self._through_both_tiers(tried, each) for each in (tried.trials, trials))
         heads, thresholds = [head], bounds.certified_thresholds(planning, graded, self._budgets)
         quick_share = sum(each.confidence == _ALWAYS for each in graded) / max(1, len(graded))
