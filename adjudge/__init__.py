@@ -20,6 +20,7 @@ if TYPE_CHECKING:
     from adjudge.backends.pydantic_ai import PydanticAIBackend
     from adjudge.modules.catalog.bare import achoose_type, afill, choose_type, fill
     from adjudge.modules.catalog.batch import Batch
+    from adjudge.modules.catalog.bundling import bundle
     from adjudge.modules.catalog.loading import load
     from adjudge.modules.choose import Choose
     from adjudge.modules.core.decision import Decision
@@ -33,6 +34,7 @@ if TYPE_CHECKING:
     from adjudge.modules.readiness.poller import Poller
     from adjudge.modules.readiness.retry import RetryPolicy
     from adjudge.modules.readiness.source.tree import board
+    from adjudge.modules.storage.folder import rollback
     from adjudge.modules.storage.log import DecisionLog
     from adjudge.optimize.compiling import acompile, compile
     from adjudge.optimize.evaluation.report import Report
@@ -42,6 +44,8 @@ if TYPE_CHECKING:
     from adjudge.signatures.finished import Status
     from adjudge.signatures.instructions import Operation, Proposal
     from adjudge.signatures.readiness import Verdict
+    from adjudge.traffic.auditing import audit, drift
+    from adjudge.traffic.monitor import Monitor
     from adjudge.waiting.loop import wait, wait_async
 
 # Names are imported on first use, so that production never loads the code for compiling.
@@ -69,6 +73,10 @@ _HOMES = {
     "modules.catalog.loading": ["load"],
     "modules.catalog.bare": ["achoose_type", "afill", "choose_type", "fill"],
     "modules.core.result": ["Result"],
+    "modules.catalog.bundling": ["bundle"],
+    "modules.storage.folder": ["rollback"],
+    "traffic.auditing": ["audit", "drift"],
+    "traffic.monitor": ["Monitor"],
     "optimize.suggesting": ["suggest"],
     "optimize.compiling": ["acompile", "compile"],
     "optimize.evaluation.running": ["aevaluate", "evaluate"],
@@ -93,6 +101,7 @@ __all__ = [
     "Instructions",
     "LearnedOptimizer",
     "ModelError",
+    "Monitor",
     "Operation",
     "Poller",
     "ProgramError",
@@ -109,14 +118,18 @@ __all__ = [
     "acompile",
     "aevaluate",
     "afill",
+    "audit",
     "board",
+    "bundle",
     "choose_type",
     "compile",
+    "drift",
     "evaluate",
     "fill",
     "load",
     "parse_instruction",
     "render_instruction",
+    "rollback",
     "suggest",
     "wait",
     "wait_async",

@@ -40,14 +40,14 @@ def compile(
     unlabelled: Any = None,
     columns: Mapping[str, str] | None = None,
     encoding: str | None = None,
-    optimizer: str = "nearest",
+    optimizer: str | None = None,
     teacher: dspy.BaseLM | str | None = None,
     demos: int | None = None,
     budget: int | None = None,
     learned: bool = True,
-    max_error: float = 0.02,
+    max_error: float | None = None,
     max_error_for: Mapping[str, float] | None = None,
-    bound: Bound = "certified",
+    bound: Bound | None = None,
     none_share: float | None = None,
     encoder: str | None = None,
     tune: float | None = None,
@@ -64,20 +64,28 @@ def compile(
     `columns` names a table's own, as in `{"text": "Ticket body", "label": "Team"}`, and
     `encoding` that of a text file which is not UTF-8.
     `max_error`, `max_error_for`, `bound`, `none_share`, `encoder` and `tune` are the `LearnedOptimizer`'s.
+    A compiled decision keeps those, and its optimizer, unless they are given.
     """
+    given: dict[str, Any] = {
+        "max_error": max_error,
+        "max_error_for": max_error_for,
+        "bound": bound,
+        "none_share": none_share,
+        "encoder": encoder,
+        "tune": tune,
+    }
+    earlier = _earlier_settings(decision)
+    settings = {
+        name: found
+        for name, value in given.items()
+        if (found := earlier.get(name) if value is None else value) is not None
+    }
+    if optimizer is None:
+        optimizer, demos = earlier.get("optimizer", "nearest"), demos or earlier.get("demos")
     method = _optimizer(optimizer, demos, budget)
     demos, budget = demos or method.demos, budget or method.budget
-    learner = LearnedOptimizer(
-        max_error=max_error,
-        max_error_for=max_error_for,
-        bound=bound,
-        none_share=none_share,
-        encoder=encoder,
-        tune=tune,
-        seed=seed,
-        progress=progress,
-    )
-    program, rows, dev_rows = _start(decision, data, dev, none_share, columns, encoding)
+    learner = LearnedOptimizer(**settings, seed=seed, progress=progress)
+    program, rows, dev_rows = _start(decision, data, dev, learner.none_share, columns, encoding)
     pool = unlabelled_rows(program, unlabelled, columns, encoding)
     teaches_rows = teacher is not None and not method.share
     if teaches_rows and not (pool or types_short_of_rows(program, rows)):
@@ -102,6 +110,7 @@ def compile(
         "teacher": model_name(teacher_lm) if teacher_lm and teacher is not None else None,
         "optimizer": optimizer,
         "seed": seed,
+        "settings": {**settings, "max_error_for": learner.max_error_for, "demos": demos},
     }
     scorer = lm if rows and (len(rows) > 1 or not (pool or teaches_rows)) else None
     journal = Journal([program.name, record], budget, progress) if scorer or teaches_rows else None
@@ -131,6 +140,7 @@ def compile(
             journal.close(finished=finished)
     record.update(lm_calls=journal.spent if journal else 0, replayed_calls=journal.replayed if journal else 0)
     record["learned"] = fitted and _route(program, fitted, right, record["model"])
+    program.version, program.compiled.is_shipped = None, False
     program.compiled.record, program.log = record, decision.log
     if progress:
         print(summarise(record), file=sys.stderr)
@@ -139,6 +149,23 @@ def compile(
 
 async def acompile(decision: Decision[Any], data: Any = None, **options: Any) -> Decision[Any]:
     return await asyncio.to_thread(compile, decision, data, **options)
+
+
+def _earlier_settings(decision: Any) -> dict[str, Any]:
+    """Those that the user compiled it with. The first release's record shows only some."""
+    if not isinstance(decision, Decision) or not (record := decision.record) or decision.compiled.is_shipped:
+        return {}
+    learned = record.get("learned") or {}
+    budgets = {each["outcome"]: each["max_error"] for each in learned.get("budgets", ())}
+    found = record.get("settings") or {
+        "max_error": budgets.pop(None, None),
+        "max_error_for": budgets,
+        "encoder": learned.get("encoder"),
+    }
+    can_run = (name := record.get("optimizer")) in OPTIMIZERS and (
+        not OPTIMIZERS[name].share or lm_of(decision)
+    )
+    return {**found, "optimizer": name} if can_run else {**found, "demos": None}
 
 
 def _optimizer(name: str, demos: int | None, budget: int | None) -> Optimizer:

@@ -60,7 +60,8 @@ def working_copy(decision: Decision[Any], data: Any) -> Decision[Any]:
     if not isinstance(decision, Decision):
         raise InputError(f"expected a decision, such as adjudge.Choose(types), not {decision!r}")
     copy: Decision[Any] = decision.deepcopy()
-    copy.callbacks, copy.log = list(decision.callbacks), None  # The log is for traffic.
+    copy.callbacks, copy.log, copy.watcher = list(decision.callbacks), None, None  # Those are for traffic.
+    copy.is_suspended = False
     if isinstance(copy, TypedDecision) and copy.types is None and isinstance(data, str | os.PathLike):
         path = (Path(data) if _is_folder(data) else Path(data).parent) / "types.json"
         if path.is_file():

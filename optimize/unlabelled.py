@@ -13,7 +13,7 @@ from adjudge.modules.core.decision import Decision
 from adjudge.modules.core.path import by_rule
 from adjudge.modules.core.values import case_of, inputs_of
 from adjudge.modules.schema.case import NO_ANSWER, Row
-from adjudge.modules.storage.log import is_entry
+from adjudge.modules.storage.log import LABEL_FOR, is_entry
 from adjudge.optimize.dataset import located
 from adjudge.runtime.errors import InputError
 from adjudge.runtime.rows import PlacedRow
@@ -50,6 +50,8 @@ def open_rows(
 
     def sound() -> Iterator[PlacedRow]:
         for row in rows_for(decision, source, columns, encoding, labelled=False):
+            if LABEL_FOR in row.data or (is_entry(row.data) and row.data["decision"] != decision.name):
+                continue
             row = replace(row, data=row.data["inputs"]) if is_entry(row.data) else row
             with located(row.place):
                 if row.problem:

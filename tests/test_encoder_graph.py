@@ -37,5 +37,5 @@ def test_the_graph_gives_the_checkpoints_vectors(kind, first_position, norm_name
     (tmp_path / "model.safetensors").write_bytes(safetensors(stored))
     config = {"model_type": kind, "hidden_size": WIDTH, "num_hidden_layers": 1, "num_attention_heads": HEADS}
     build(tmp_path, config, 8, tmp_path / "model.onnx", {})
-    [[found]] = onnxruntime.InferenceSession(tmp_path / "model.onnx").run(None, {"input_ids": [ids]})
+    [found], _ = onnxruntime.InferenceSession(tmp_path / "model.onnx").run(None, {"input_ids": [ids]})
     assert found == pytest.approx(plainly(weights, ids, first_position), abs=0.1)

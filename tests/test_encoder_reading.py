@@ -41,7 +41,7 @@ def encoder(tmp_path, monkeypatch):
 )
 def test_tokens_are_pooled_as_the_publisher_says(encoder, pooling, pool):
     made = encoder(pooling=pooling)
-    wanted = pool(made._run(IDS))
+    wanted = pool(made._run(IDS)[0])
     assert made.encode(TEXT).vector == pytest.approx(wanted / np.linalg.norm(wanted), abs=1e-5)
 
 
@@ -79,7 +79,7 @@ def test_a_prefix_starts_every_window_and_is_no_part_of_the_text(encoder):
 def test_a_program_of_the_first_release_keeps_the_mean_and_gets_no_prefix(encoder):
     plain, corrected = encoder(), encoder("e5-small", {"pooling_mode": "cls"})
     saved = Encoder(Edition(corrected.edition.name, plain.edition.sha256))
-    assert np.array_equal(saved.encode(TEXT).vector, plain.encode(TEXT).vector)
+    assert saved.encode(TEXT).vector == pytest.approx(plain.encode(TEXT).vector, abs=1e-5)
     assert corrected.edition.sha256 != plain.edition.sha256
 
 

@@ -25,7 +25,7 @@ def not_an_outage(value, inputs):
 def test_a_result_has_the_documented_fields(call):
     result = call(adjudge.Choose(TYPES, lm=ScriptedLM({"choice": "Refund"})), context="x")
     assert result.value is Refund
-    assert {**result.to_dict(), "seconds": 0} == {
+    assert {**result.to_dict(), "seconds": 0, "id": len(result.id)} == {
         "value": "Refund",
         "source": "model",
         "certified": False,
@@ -36,6 +36,8 @@ def test_a_result_has_the_documented_fields(call):
         "seconds": 0,
         "error": None,
         "left_out": [],
+        "id": 24,
+        "version": None,
     }
 
 

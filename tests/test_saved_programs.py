@@ -172,8 +172,10 @@ def test_a_failed_save_leaves_the_old_program_whole_and_a_good_one_no_litter(sav
             with pytest.raises(adjudge.ProgramError, match="disk full"):
                 newer.save(folder)
     assert adjudge.load(saved).record["data"]["rows"] == 40 and list(saved.parent.iterdir()) == [saved]
+    compile_prompts(adjudge.Choose(TYPES, lm="none"), CHOOSE_ROWS[:7]).save(saved)
     newer.save(saved)
-    assert adjudge.load(saved).record["data"]["rows"] == 6 and len(list(saved.glob("examples-*"))) == 1
+    assert adjudge.load(saved).record["data"]["rows"] == 6
+    assert len(list(saved.glob("examples-*"))) == 2, "its own, and the previous program's"
 
 
 @pytest.mark.parametrize("name", ["notes.txt", "program.json"])

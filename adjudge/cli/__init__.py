@@ -17,11 +17,14 @@ from adjudge.cli import (
     compile_command,
     eval_command,
     label_command,
+    mcp_command,
     review_command,
     run_command,
     serve_command,
+    shipping_commands,
     suggest_command,
     wait_command,
+    watch_commands,
 )
 from adjudge.runtime.errors import AdjudgeError
 
@@ -35,6 +38,9 @@ _COMMANDS = (
     review_command,
     label_command,
     board_command,
+    watch_commands,
+    shipping_commands,
+    mcp_command,
 )
 _NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 

@@ -14,7 +14,7 @@ from adjudge.runtime.errors import InputError
 
 def add_to(commands: Any) -> None:
     parser = commands.add_parser("compile", help="compile a decision against labelled rows")
-    parser.add_argument("target", metavar="DECISION", help="a built-in decision, or your own as module:attr")
+    parser.add_argument("target", metavar="DECISION", help="a decision, or a program whose settings to keep")
     parser.add_argument("data", metavar="DATA", nargs="*", help="files, or folders with train.jsonl")
     parser.add_argument("--unlabelled", metavar="FILE", help="rows with no labels, or a log")
     parser.add_argument("--out", required=True, metavar="DIR", help="the program's folder")
@@ -23,7 +23,6 @@ def add_to(commands: Any) -> None:
     )
     parser.add_argument(
         "--optimizer",
-        default="nearest",
         metavar="NAME",
         help="nearest (the default), labeled, bootstrap, random-search, mipro or gepa",
     )
@@ -44,7 +43,6 @@ def add_to(commands: Any) -> None:
     parser.add_argument(
         "--bound",
         choices=["certified", "expected"],
-        default="certified",
         help="whether the budget holds at 95%% confidence (the default), or on average",
     )
     parser.add_argument("--allow-none", action="store_true", help='let it answer "none of these"')
@@ -59,6 +57,9 @@ def add_to(commands: Any) -> None:
     )
     parser.add_argument(
         "--encoder", metavar="NAME", help="the learned stage's sentence encoder: a repository or a folder"
+    )
+    parser.add_argument(
+        "--refuse-worse", action="store_true", help="do not replace a program that is clearly better"
     )
     parser.add_argument("--seed", type=int, default=0)
     add_file_options(parser)
@@ -100,11 +101,11 @@ def run(options: argparse.Namespace) -> int:
         demos=options.demos,
         budget=options.budget,
         learned=not options.no_learned,
-        max_error=budgets.pop("", 0.02),
-        max_error_for=budgets,
+        max_error=budgets.pop("", None),
+        max_error_for=budgets or None,
         encoder=options.encoder,
         seed=options.seed,
     )
-    program.save(options.out)
+    program.save(options.out, refuse_worse=options.refuse_worse)
     print(f"Saved to {options.out}", file=sys.stderr)
     return 0

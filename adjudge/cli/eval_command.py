@@ -17,6 +17,7 @@ from adjudge.cli.targets import (
     open_target,
     rate,
 )
+from adjudge.runtime.errors import InputError
 
 
 def add_to(commands: Any) -> None:
@@ -41,6 +42,11 @@ def add_to(commands: Any) -> None:
     parser.add_argument(
         "--min-accuracy", type=rate, metavar="RATE", help="exit with 1 below this, such as 0.9"
     )
+    parser.add_argument(
+        "--fail-on-regression",
+        action="store_true",
+        help="exit with 1 if it is significantly worse than a --compare",
+    )
     add_file_options(parser)
     add_shared_options(parser)
     parser.set_defaults(handler=run)
@@ -49,6 +55,8 @@ def add_to(commands: Any) -> None:
 def run(options: argparse.Namespace) -> int:
     from adjudge.optimize.evaluation.report import check_report_path
 
+    if options.fail_on_regression and not options.compare:
+        raise InputError("--fail-on-regression needs --compare")
     for path in options.out:
         check_report_path(path)
     report = adjudge.evaluate(
@@ -69,4 +77,7 @@ def run(options: argparse.Namespace) -> int:
             f"adjudge: accuracy is {report.accuracy:.2%}, below {options.min_accuracy:.2%}", file=sys.stderr
         )
         return 1
-    return 0
+    compared = options.compare if options.fail_on_regression else ()
+    worse = [f"adjudge: worse than {name}, {each}" for name in compared for each in report.regressions(name)]
+    print(*worse, sep="\n", end="\n" * bool(worse), file=sys.stderr)
+    return int(bool(worse))

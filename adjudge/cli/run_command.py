@@ -63,7 +63,10 @@ def run(options: argparse.Namespace) -> int:
             Result(error=f"{row.place}: {row.problem}") if row.problem else or_error(answer, row.place)
         ).to_dict()
         unanswered += result["source"] is None
-        print(json.dumps({**plain(row.id), **result}), flush=True)
+        print(
+            json.dumps({**result, **plain(row.id), **({"result_id": result["id"]} if row.id else {})}),
+            flush=True,
+        )
     if unanswered:
         print(
             f"adjudge: {unanswered} row{'s' * (unanswered > 1)} had no answer; see `error`", file=sys.stderr

@@ -3,26 +3,22 @@
 from __future__ import annotations
 
 import argparse
-import copy
 import ipaddress
 import os
-import re
 import signal
 import socket
 import sys
-from functools import partial
-from pathlib import Path
-from typing import TYPE_CHECKING, Any
+import tempfile
+from typing import Any
 
-from adjudge.cli.targets import add_result_options, add_shared_options, log_of, open_target, types_option
+from adjudge.cli.targets import (
+    add_result_options,
+    add_shared_options,
+    rate,
+)
 from adjudge.runtime.errors import InputError, require_extra
 
-if TYPE_CHECKING:
-    from adjudge.modules.core.decision import Decision
-    from adjudge.server.programs import Served
-
 TOKEN_VARIABLE = "ADJUDGE_TOKEN"
-_NAME = re.compile(r"[A-Za-z0-9][\w.-]*", re.ASCII)
 _SECONDS_TO_FINISH = 130  # Beyond the longest default deadline.
 
 
@@ -43,15 +39,46 @@ def add_to(commands: Any) -> None:
         help="requests that may be with the model at once (default: 64, or 8 on the local one)",
     )
     parser.add_argument("--workers", type=int, default=1, metavar="N", help="processes; one a core is best")
+    parser.add_argument(
+        "--only", action="store_true", help="serve the named targets, and no built-in decision"
+    )
+    parser.add_argument(
+        "--on-drift",
+        choices=["report", "pass"],
+        default="report",
+        help="with pass, nothing is certified while traffic has drifted",
+    )
+    parser.add_argument(
+        "--check-share",
+        type=rate,
+        default=0.0,
+        metavar="RATE",
+        help="of bounded answers, to put to the model too",
+    )
+    parser.add_argument(
+        "--shadow", action="append", default=[], metavar="[NAME=]PROGRAM", help="a candidate to compare with"
+    )
+    parser.add_argument("--disagreements", metavar="FILE", help="where checks and shadows log what differs")
     add_result_options(parser)
     add_shared_options(parser)
     parser.set_defaults(handler=run)
 
 
 def run(options: argparse.Namespace) -> int:
-    require_extra("serve", "adjudge serve", "fastapi", "uvicorn")
+    require_extra("serve", "adjudge serve", "fastapi", "uvicorn", "prometheus_client")
+    if options.only and not options.targets:
+        raise InputError("--only needs a TARGET to serve")
+    if options.workers == 1:
+        return _serve(options)
+    with tempfile.TemporaryDirectory() as folder:  # prometheus_client reads this as it is imported.
+        os.environ["PROMETHEUS_MULTIPROC_DIR"] = folder
+        return _serve(options)
+
+
+def _serve(options: argparse.Namespace) -> int:
     import uvicorn
 
+    from adjudge.cli.served import served_for
     from adjudge.server.app import create_app
     from adjudge.server.connections import ImpatientProtocol
     from adjudge.server.workers import in_workers
@@ -65,7 +92,7 @@ def run(options: argparse.Namespace) -> int:
                 f"--{name} must be at least 1{' and at most 64' * (name == 'workers')}, not {number}"
             )
     with _bound_socket(options.host, options.port, token) as listener:
-        served = _served(options)
+        served = served_for(options, with_built_ins=not options.only)
         app = create_app(served, token=token, queue=options.queue)
         host, port = listener.getsockname()[:2]
         listener.listen(2048)
@@ -116,46 +143,3 @@ def _bound_socket(host: str, port: int, token: str | None) -> socket.socket:
     except OSError as error:
         raise InputError(f"cannot listen on {host} port {port}: {error.strerror}") from None
     return listener
-
-
-def _served(options: argparse.Namespace) -> dict[str, Served]:
-    from adjudge.modules.catalog import BUILT_IN
-    from adjudge.modules.storage.log import name_for
-    from adjudge.server.programs import Served
-
-    named: dict[str, str] = {}
-    for given in options.targets:
-        name, _, target = (
-            given.partition("=") if "=" in given and not Path(given).exists() else ("", "", given)
-        )
-        name = name or name_for(target)
-        if not _NAME.fullmatch(name) or name in named:
-            raise InputError(
-                f"{given} needs a name of its own, in letters, digits, dots and dashes: NAME={target}"
-            )
-        named[name] = target
-    return {
-        name: Served(
-            name,
-            partial(_open, name, target, options),
-            None if target in BUILT_IN or not Path(target).exists() else Path(target),
-        )
-        for name, target in {**{name: name for name in BUILT_IN}, **named}.items()
-    }
-
-
-def _open(name: str, target: str, options: argparse.Namespace) -> Decision[Any]:
-    """--types is for choose, fill and decide, and for programs that were compiled with those types."""
-    from adjudge.modules.schema.types import TypeSet
-
-    plain = copy.copy(options)
-    plain.types = None
-    decision = open_target(target, plain)
-    own = getattr(decision, "types", None)
-    if options.types and (
-        target in ("choose", "fill", "decide")
-        or (own and own.keys() == TypeSet.of(types_option(options.types)).keys())
-    ):
-        decision = open_target(target, options)
-    decision.configure(log=log_of(options, name))
-    return decision

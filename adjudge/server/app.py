@@ -5,21 +5,25 @@ from __future__ import annotations
 import asyncio
 import contextlib
 import json
-from collections.abc import AsyncIterator, Mapping
+from collections.abc import AsyncIterator, Callable, Mapping
 from typing import Any
 
 from fastapi import FastAPI, HTTPException, Request, Response
 from starlette.requests import ClientDisconnect
 
+from adjudge.modules.core.decision import Decision
 from adjudge.modules.core.replies import STRICT_JSON
 from adjudge.runtime.errors import InputError, ModelError
 from adjudge.runtime.text import did_you_mean
 from adjudge.server import systemone
 from adjudge.server.connections import while_connected
 from adjudge.server.guard import MOST_BODY_BYTES, TOO_LARGE, Guard, refusal
+from adjudge.server.labels import take_label
 from adjudge.server.lanes import Lanes, Overloaded
+from adjudge.server.metrics import Metrics
 from adjudge.server.openapi import MOST_ROWS, describe
 from adjudge.server.programs import Served
+from adjudge.traffic.monitor import Monitor
 
 _SECONDS_BETWEEN_LOOKS = 1
 _SECONDS_TO_SEND = 30
@@ -30,12 +34,13 @@ def create_app(
 ) -> FastAPI:
     @contextlib.asynccontextmanager
     async def watching(_: FastAPI) -> AsyncIterator[None]:
-        task = asyncio.create_task(_watch(served))
+        task = asyncio.create_task(_watch(served, lambda: metrics.update(served, lanes.busy)))
         yield
         task.cancel()
 
     # The interactive pages are off, because they load scripts from another host.
     app, lanes = FastAPI(lifespan=watching, docs_url=None, redoc_url=None), Lanes(queue)
+    metrics = Metrics()
     app.openapi = lambda: describe(served, secured=token is not None)  # type: ignore[method-assign]
     app.add_middleware(Guard, token=token)
     app.add_exception_handler(Overloaded, lambda *_: refusal(429, "the server is busy"))
@@ -44,20 +49,51 @@ def create_app(
 
     @app.get("/health")
     async def health() -> Response:
-        programs = {name: {"version": each.version, "stale": each.is_stale} for name, each in served.items()}
-        return _json({"status": "ok", "decisions": programs})
+        programs: dict[str, Any] = {}
+        for name, each in served.items():
+            programs[name] = {"version": each.version, "stale": each.is_stale}
+            if isinstance(monitor := each.decision.watcher, Monitor) and (drift := monitor.drift()):
+                programs[name]["drift"] = drift
+        has_drifted = any(each.get("drift", {}).get("alarms") for each in programs.values())
+        return _json({"status": "drifted" if has_drifted else "ok", "decisions": programs})
+
+    @app.get("/metrics")
+    async def measured() -> Response:
+        metrics.update(served, lanes.busy)
+        return Response(metrics.text(), media_type="text/plain; version=0.0.4; charset=utf-8")
+
+    def decision_named(name: str) -> Decision[Any]:
+        if name not in served:
+            raise HTTPException(404, f"there is no such decision. {did_you_mean(name, served)}")
+        return served[name].decision
+
+    @app.post("/v1/labels/{name}")
+    async def label(name: str, request: Request) -> Response:
+        decision, body = decision_named(name), await _body(request)
+        if decision.log is None:
+            raise HTTPException(409, "labels go into the log, so start the server with --log")
+        take_label(decision, decision.log, name, body)
+        return _json({"id": body["id"]})
+
+    @app.get("/v1/shadow/{name}")
+    async def shadowed(name: str) -> Response:
+        monitor = decision_named(name).watcher
+        if not isinstance(monitor, Monitor) or (opinion := monitor.opinions.get("shadow")) is None:
+            raise HTTPException(404, f"{name} has no shadow")
+        return _json({**opinion.counts, "differences": list(opinion.differences)})
 
     async def decide(request: Request) -> Response:
-        if (name := request.path_params["name"]) not in served:
-            raise HTTPException(404, f"there is no such decision. {did_you_mean(name, served)}")
+        decision_named(name := request.path_params["name"])
         body = await _body(request)
         if (quick := lanes.at_once(served[name].decision, body)) is not None:
+            metrics.results.append((name, quick))
             return _json(quick.to_dict())
         rows = body if isinstance(body, list) else [body]
         if len(rows) > MOST_ROWS:
             raise HTTPException(413, f"a list holds at most {MOST_ROWS:,} rows")
         places = [f"row {n + 1}" for n in range(len(rows))]
         results = await while_connected(request, lanes.decide(served[name].decision, rows, places))
+        metrics.results.extend((name, result) for result in results)
         if isinstance(body, list):
             return _json([result.to_dict() for result in results])
         return _json(results[0].to_dict(), 422 if results[0]._is_bad_input else 200)
@@ -75,13 +111,14 @@ def create_app(
     return app
 
 
-async def _watch(served: Mapping[str, Served]) -> None:
+async def _watch(served: Mapping[str, Served], count: Callable[[], None]) -> None:
     def look() -> None:
         for each in served.values():
             each.refresh()
 
     while True:
         await asyncio.sleep(_SECONDS_BETWEEN_LOOKS)
+        count()
         await asyncio.to_thread(look)
 
 

@@ -89,6 +89,8 @@ class Answer(BaseModel, Generic[Value]):
     seconds: float
     error: str | None
     left_out: list[str]
+    id: str | None
+    version: str | None
     field_sources: dict[str, Source] | None = Field(None, description="Only where they differ.")
     why: dict[str, Any] | None = Field(None, description="Only with --explain.")
 
@@ -105,11 +107,17 @@ class Judged(BaseModel):
     confidence: float | None = None
 
 
+class TrueLabel(BaseModel):
+    id: str = Field(pattern="^[0-9a-f]{24}$")
+    expected: Any
+    random: bool = Field(False, description="The input was drawn at random, so an audit may count it.")
+
+
 Refusal = create_model("Refusal", detail=str)
 Answered = create_model("Answered", model=str, answers=dict[str, Judged], usage=dict[str, int])
 _Model = create_model("Model", name=str, description=str, release_date=str)
 Models = create_model("Models", models=list[_Model])  # type: ignore[valid-type]
-_Program = create_model("Program", version=str | None, stale=bool)
+_Program = create_model("Program", version=str | None, stale=bool, drift=(dict[str, Any] | None, None))
 Health = create_model("Health", status=str, decisions=dict[str, _Program])  # type: ignore[valid-type]
 _BUILT_IN: dict[str, tuple[Any, Any]] = {
     "choose": (ChoiceRow, str),  # Not an enum, since a row may bring types of its own.

@@ -37,18 +37,18 @@ class Lanes:
     """Used from the event loop alone, so its counts need no lock."""
 
     def __init__(self, queue: int | None) -> None:
-        self._queue, self._busy = queue, {"quick": 0, "model": 0}
+        self._queue, self.busy = queue, {"quick": 0, "model": 0}
         self._pool = ThreadPoolExecutor(max(2, cpu_threads()), "adjudge")
 
     @contextmanager
     def _place_in(self, lane: str, places: int) -> Iterator[None]:
-        if self._busy[lane] >= places:
+        if self.busy[lane] >= places:
             raise Overloaded
-        self._busy[lane] += 1
+        self.busy[lane] += 1
         try:
             yield
         finally:
-            self._busy[lane] -= 1
+            self.busy[lane] -= 1
 
     def with_the_model(self, decision: Decision[Any]) -> Any:
         lm = lm_of(decision)

@@ -14,7 +14,7 @@ from fastapi import APIRouter, Body, Security
 from fastapi.openapi.utils import get_openapi
 from fastapi.security import HTTPBearer
 
-from adjudge.server.bodies import Answered, Health, Models, Refusal, row_and_answer
+from adjudge.server.bodies import Answered, Health, Models, Refusal, TrueLabel, row_and_answer
 from adjudge.server.programs import Served
 from adjudge.server.systemone import Asked
 
@@ -53,6 +53,13 @@ def describe(served: Mapping[str, Served], *, secured: bool) -> dict[str, Any]:
             "The one row is not valid. In a list, such a row gets its own `error`.", answer | Refusal
         )
         route(f"/v1/decisions/{name}", f"decide_{name}", answer | list[answer], row | rows, {422: bad})  # type: ignore[valid-type]
+        route(
+            f"/v1/labels/{name}",
+            f"label_{name}",
+            dict[str, str],
+            TrueLabel,
+            {409: _refusal("There is no log.")},
+        )
     route("/v1/systemone", "system_one", Answered, Asked, {503: _refusal("The model failed.")})
     route("/v1/models", "models", Models)
     router.add_api_route(

@@ -2,14 +2,13 @@
 
 from __future__ import annotations
 
-import hashlib
 import logging
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
 from adjudge.modules.core.decision import Decision
-from adjudge.modules.storage.folder import manifest_path
+from adjudge.modules.storage.folder import version_of
 
 logger = logging.getLogger("adjudge")
 
@@ -21,13 +20,15 @@ class Served:
         self, name: str, open_decision: Callable[[], Decision[Any]], folder: Path | None = None
     ) -> None:
         self.name, self._open, self._folder = name, open_decision, folder
-        self.version = self._tried = self._on_disk()
+        self.version = self._tried = version_of(folder) if folder else None
         self.decision = self._ready()
         self.is_stale = False
         """What is on disk cannot be loaded, and the program before it still answers."""
 
     def refresh(self) -> None:
-        if (found := self._on_disk()) == self._tried and not self.is_stale:
+        if (
+            found := (version_of(self._folder) if self._folder else None)
+        ) == self._tried and not self.is_stale:
             return
         is_news, self._tried = found != self._tried, found
         try:
@@ -47,13 +48,3 @@ class Served:
         if part := decision.heavy_part():
             part.load()
         return decision
-
-    def _on_disk(self) -> str | None:
-        try:
-            return (
-                hashlib.sha256(manifest_path(self._folder).read_bytes()).hexdigest()[:12]
-                if self._folder
-                else None
-            )
-        except OSError:
-            return None

@@ -62,7 +62,9 @@ class Asked(pydantic.BaseModel):
 
 def models(served: Mapping[str, Served]) -> dict[str, Any]:
     listed = {name: "A compiled program." for name, each in served.items() if _has_chances(each.decision)}
-    if (lm := lm_of(served["choose"].decision)) is None or not is_local(lm):
+    if "choose" not in served:
+        pass
+    elif (lm := _server_lm(served)) is None or not is_local(lm):
         listed.setdefault(
             _BY_NAMES, "Rough probabilities, from how near the state is to each option's words."
         )
@@ -73,6 +75,10 @@ def models(served: Mapping[str, Served]) -> dict[str, Any]:
             {"name": name, "description": text, "release_date": _STARTED} for name, text in listed.items()
         ]
     }
+
+
+def _server_lm(served: Mapping[str, Served]) -> Any:
+    return lm_of(served["choose"].decision)
 
 
 def _has_chances(decision: Decision[Any]) -> bool:
@@ -92,12 +98,12 @@ async def answer(body: Any, served: Mapping[str, Served], lanes: Lanes) -> dict[
             asked.model,
             await lanes.quickly(partial(_by_program, served[asked.model].decision, asked)),
         )
-    elif asked.model == _BY_NAMES or lm_of(served["choose"].decision) is None:
+    elif "choose" not in served:
+        raise InputError(f"no program is named {asked.model!r}")
+    elif asked.model == _BY_NAMES or _server_lm(served) is None:
         name, (chances,) = _BY_NAMES, await lanes.quickly(partial(_by_names, asked))
     else:
-        chooser = _OneCall(
-            lm=lm_of(served["choose"].decision) or "none", deadline=served["choose"].decision.deadline
-        )
+        chooser = _OneCall(lm=_server_lm(served) or "none", deadline=served["choose"].decision.deadline)
         if (lm := lm_of(chooser)) is None or not is_local(lm):
             raise InputError(
                 f"no program is named {asked.model!r}, and the server's model is not a local one. "
@@ -235,7 +241,7 @@ async def _by_model(
         for name in usage:
             usage[name] += result[name] or 0
         for key, name in names.items():
-            chances[key] += result._probabilities.get(name, 1.0) / 2
+            chances[key] += (result._probabilities or {}).get(name, 1.0) / 2
     return chances
 
 

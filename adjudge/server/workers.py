@@ -12,6 +12,8 @@ from collections.abc import Callable
 from multiprocessing.connection import wait
 from typing import Any
 
+from prometheus_client.multiprocess import mark_process_dead
+
 _SECONDS_TO_RESTART = 1.0
 
 
@@ -41,6 +43,8 @@ def in_workers(count: int, serve: Callable[[], None]) -> None:
             wait([worker.sentinel for worker in workers])
         if not stopping.wait(_SECONDS_TO_RESTART):
             logging.getLogger("adjudge").error("a worker died, and is replaced")
+            for worker in (each for each in workers if not each.is_alive()):
+                mark_process_dead(worker.pid)  # type: ignore[no-untyped-call]
             workers[:] = [worker for worker in workers if worker.is_alive()]
     stop()
     for worker in workers:

@@ -9,7 +9,7 @@ from typing import Any
 
 from adjudge.modules.core.decision import Decision
 from adjudge.modules.core.values import inputs_of, loggable
-from adjudge.modules.storage.log import LOG_FORMAT, Entry, is_entry, name_for
+from adjudge.modules.storage.log import LABEL_FOR, LOG_FORMAT, Entry, is_entry, name_for
 from adjudge.optimize.suggesting import unseen
 from adjudge.optimize.unlabelled import open_rows
 from adjudge.runtime.errors import DataWarning, InputError
@@ -33,17 +33,26 @@ def is_log(path: Path) -> bool:
     if not path.is_file():
         return False
     with path.open("rb") as stream:
-        return any(is_entry(row.data) for row, _ in zip(read_json_lines(stream, ""), range(3), strict=False))
+        return any(
+            is_entry(row.data) or LABEL_FOR in row.data
+            for row, _ in zip(read_json_lines(stream, ""), range(3), strict=False)
+        )
 
 
 def read_log(path: Path, name: str | None, target: str | None = None) -> list[tuple[str, Entry]]:
-    entries = []
+    entries, labels = [], {}
     for place, entry in whole_lines(path):
+        if LABEL_FOR in entry:
+            labels[entry[LABEL_FOR]] = entry
+            continue
         if not is_entry(entry):
             raise InputError(f"{place} is not an entry of a decision log")
         if entry.get("format", 1) != LOG_FORMAT:
             raise InputError(f"{place} has a newer format than this adjudge reads. Upgrade adjudge.")
         entries.append((place, entry))
+    for _, entry in entries:
+        if entry.get("id") in labels:
+            entry["label"] = labels[entry["id"]]
     names = sorted({str(entry.get("name")) for _, entry in entries})
     if not names:
         raise InputError(f"{path} holds no decisions")
@@ -52,6 +61,13 @@ def read_log(path: Path, name: str | None, target: str | None = None) -> list[tu
     if name not in names and (name is not None or len(names) > 1):
         raise InputError(f"{path} holds decisions of {', '.join(names)}. Pick one with --name.")
     return [(place, entry) for place, entry in entries if name in (None, entry.get("name"))]
+
+
+def labelled_row(entry: Entry) -> dict[str, Any]:
+    """Of an entry that a true label was sent for. Most come with complaints, and are no sample."""
+    label = entry["label"]
+    origin = {"labelled_by": "person", "picked": "random" if label.get("random") else "uncertain"}
+    return {**entry["inputs"], "expected": label["expected"], **origin}
 
 
 def entries_of_rows(

@@ -13,6 +13,7 @@ from adjudge.modules.core.decision import Decision
 from adjudge.modules.core.values import case_of, inputs_of
 from adjudge.modules.storage.log import Entry
 from adjudge.runtime.errors import InputError
+from adjudge.traffic.entries import labelled_row
 from adjudge.traffic.labelled import LabelledFile, key_of
 
 if TYPE_CHECKING:
@@ -23,6 +24,8 @@ _ROWS_A_ROUND = 10
 
 def queue(entries: Sequence[Entry], out: LabelledFile, sample: int | None, seed: int) -> list[Entry]:
     """Each input once: a random sample of them, or else all with the least certain first."""
+    for entry in (each for each in entries if "label" in each and out.get(each["inputs"]) is None):
+        out.put(labelled_row(entry))
     latest = list({key_of(entry["inputs"]): entry for entry in entries}.values())
     if sample is None:
         chosen = sorted(latest, key=_certainty)

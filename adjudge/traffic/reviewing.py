@@ -126,6 +126,8 @@ def _show(entry: Entry, progress: str) -> None:
             )
     if result.get("source"):
         print(_safe(f"  answer: {quoted(result['value'])}"))
+    if other := entry.get("other"):
+        print(_safe(f"  the {other['by']} said: {quoted(other['value'])}"))
 
 
 def _safe(text: str) -> str:

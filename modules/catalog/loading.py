@@ -6,11 +6,14 @@ import os
 from pathlib import Path
 from typing import Any
 
+import dspy
+
 from adjudge.modules.catalog import BUILT_IN, SHIPPED
 from adjudge.modules.core.decision import Decision
 from adjudge.modules.core.restoring import refusing_damage, restore
-from adjudge.modules.storage.folder import read_manifest
+from adjudge.modules.storage.folder import read_manifest, version_of
 from adjudge.modules.storage.log import name_for
+from adjudge.runtime.bundles import open_bundle
 from adjudge.runtime.errors import ProgramError
 
 
@@ -24,6 +27,10 @@ def load(
     (`lm`, `api_base`, `deadline`, `checks`, `fallback`...) are as in the decision's constructor.
     """
     folder = Path(path)
+    contents = open_bundle(folder)
+    if contents and options.get("lm") is None and not options.get("api_base") and dspy.settings.lm is None:
+        options["lm"] = contents["lm"] or "none"  # The default model would be a download.
+    version = version_of(folder)
     if decision is None:
         kind = _built_in_kind(folder)
         program: Decision[Any] = kind(**options, **({"shipped": False} if kind.name in SHIPPED else {}))
@@ -32,7 +39,7 @@ def load(
         program.callbacks = list(decision.callbacks)
         program.configure(**options)
     restore(program, folder, types)
-    program.loaded_as = name_for(folder)
+    program.loaded_as, program.version = name_for(folder), version
     return program
 
 

@@ -27,6 +27,8 @@ _FILE_NAME = re.compile(r"[a-z_]+\.[a-z]+")
 class Compiled(Parameter):
     """A DSPy parameter, so that it is saved with any larger program that holds the decision."""
 
+    is_shipped = False
+
     def __init__(self, stages: Sequence[type[Stage]], settings: dict[str, Any] | None = None) -> None:
         self._stages = stages
         self.settings = settings or {}

@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import os
+import sys
+import warnings
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import partial
 from pathlib import Path
@@ -18,12 +20,14 @@ from adjudge.modules.core.hooks import Escalate, Hooks, stages_of
 from adjudge.modules.core.restoring import restore
 from adjudge.modules.core.result import Result
 from adjudge.modules.core.saving import described
+from adjudge.modules.core.spans import add_span
+from adjudge.modules.core.upgrades import shortfalls
 from adjudge.modules.core.values import inputs_of, labelled, loggable
 from adjudge.modules.schema.case import NO_ANSWER, Row
 from adjudge.modules.schema.signature_form import with_reasoning
-from adjudge.modules.storage.folder import is_program, write_program
+from adjudge.modules.storage.folder import is_program, version_of, write_program
 from adjudge.modules.storage.log import DecisionLog, Entry, name_for
-from adjudge.runtime.errors import InputError
+from adjudge.runtime.errors import DataWarning, InputError, ProgramError
 from adjudge.runtime.models import ModelSetting
 from adjudge.runtime.steps import adrive, drive
 
@@ -123,6 +127,10 @@ class Decision(dspy.Module, Hooks[T]):
         if lm is not None or api_base is not None:
             self.model = ModelSetting(lm, api_base)
 
+    version: str | None = None
+    """Of the saved program that it was loaded from, or last saved as."""
+    watcher: Callable[[Row, Result[T]], None] | None = None
+
     # DSPy's own runs in Python for every attribute, only to warn of a direct call to `forward`.
     __getattribute__ = object.__getattribute__
 
@@ -144,15 +152,31 @@ class Decision(dspy.Module, Hooks[T]):
         """A result for each row, in order. With a learned stage, faster than a call for each."""
         return [result() for _, result in in_batches(self, rows, partial(inputs_of, self))]
 
-    def save(self, path: str | os.PathLike[str], save_program: bool = False, **options: Any) -> None:
+    def save(
+        self,
+        path: str | os.PathLike[str],
+        save_program: bool = False,
+        *,
+        refuse_worse: bool = False,
+        **options: Any,
+    ) -> None:
         """Write the program for `adjudge.load`: as a folder, or as one file if `path` ends in .json.
 
-        With `save_program`, it is DSPy's pickle instead, which holds the code and the model too.
+        The program that it replaces is kept, for `rollback`. If that was clearly better, this warns, or with
+        `refuse_worse` raises. With `save_program`, it is DSPy's pickle instead, with the code and the model.
         """
         if save_program:
             super().save(path, save_program=True, **options)
         else:
+            if worse := shortfalls(self, Path(path)):
+                problem = f"the new program is CLEARLY WORSE than the one in {path}: {'; '.join(worse)}"
+                if refuse_worse:
+                    raise ProgramError(f"{problem}. Nothing was replaced.")
+                warnings.warn(
+                    f"{problem}. To undo this, run: adjudge rollback {path}", DataWarning, stacklevel=2
+                )
             write_program(Path(path), described(self))
+            self.version = version_of(Path(path))
 
     def load(self, path: str | os.PathLike[str], *args: Any, **options: Any) -> None:
         """Take a saved program's state in place. A file of DSPy's own state is left to DSPy."""
@@ -161,7 +185,7 @@ class Decision(dspy.Module, Hooks[T]):
         else:
             for each in (self.deepcopy(), self):  # A program that is refused leaves this one as it was.
                 restore(each, Path(path))
-            self.loaded_as = name_for(path)
+            self.loaded_as, self.version = name_for(path), version_of(Path(path))
 
     def metric(self, example: Any, result: Any, trace: Any = None, *_: Any, **__: Any) -> float:
         """1.0 for the `expected` value from a real answer, else 0.0. Fits any DSPy optimizer."""
@@ -192,8 +216,19 @@ def _predictor_for(given: Any) -> dspy.Predict:
 
 def _logged(decision: Decision[T], inputs: Row, result: Any) -> Result[T]:
     def describe() -> Entry:
-        return {"decision": decision.name, "inputs": loggable(decision, inputs), "result": result.to_dict()}
+        return {
+            "decision": decision.name,
+            "inputs": loggable(decision, inputs),
+            "result": result.to_dict(),
+            "id": result.id,
+            "version": result.version,
+        }
 
+    result["id"], result["version"] = os.urandom(12).hex(), decision.version
+    if decision.watcher is not None:
+        decision.watcher(inputs, result)
+    if "opentelemetry.trace" in sys.modules:  # Whoever wants spans has set it up.
+        add_span(decision.loaded_as or decision.name, inputs, result)
     if decision.log is not None:
         decision.log.append(decision.loaded_as or decision.name, describe)
     return cast("Result[T]", result)

@@ -41,6 +41,7 @@ class Hooks(Values[T]):
     escalate: Escalate | None
     min_confidence: float | None = None
     explain: bool = False
+    is_suspended: bool = False
 
     @property
     def asks_its_signature(self) -> bool:

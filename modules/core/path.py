@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import time
+from dataclasses import replace
 from functools import partial
 from typing import Any, TypeVar
 
@@ -30,10 +31,14 @@ def decide(decision: Hooks[T], inputs: dict[str, Any], *, ask_model: bool = True
     stage = ModelStage(decision.model.current, decision.deadline, decision.max_calls)
     clock, case, guess = Clock(decision.deadline, stage), case_of(decision, inputs), Guess()
     result: Result[T]
+    seen = None
     try:
         if (value := (yield from _by_rule_in_time(decision, case, clock))) is not NO_ANSWER:
             result = Result(value=value, source="rule")
-        elif _answers_alone(decision, guess := (yield from _consult(decision, case, stage, clock))):
+        elif _answers_alone(
+            decision,
+            guess := _unless_suspended(decision, seen := (yield from _consult(decision, case, stage, clock))),
+        ):
             result = Result(
                 value=guess.value,
                 source="fallback" if guess.is_flagged and not _is_confident(decision, guess) else "learned",
@@ -57,7 +62,7 @@ def decide(decision: Hooks[T], inputs: dict[str, Any], *, ask_model: bool = True
     if case.settled and result.source == "model":
         sources = dict.fromkeys(case.settled.fields, "learned") | dict.fromkeys(case.settled.left, "model")
         result["field_sources"] = sources
-    result["lm_calls"] = stage.calls
+    result["lm_calls"], result._guess = stage.calls, seen
     for name, amount in stage.spent.items():
         result[name] = amount
     result["seconds"] = time.monotonic() - stage.started
@@ -98,7 +103,11 @@ def at_once(decision: Hooks[T], inputs: dict[str, Any]) -> Result[T] | None:
     """The fast tier's answer, if no code of the caller's is in the way. An event loop can afford it."""
     stage, callables = _quick_stage(decision), decision.callables
     is_ready = (
-        stage and (part := stage.quick_part()) and part.loaded and is_ours(decision) and not decision.explain
+        stage
+        and (part := stage.quick_part())
+        and part.loaded
+        and is_ours(decision)
+        and not (decision.explain or decision.is_suspended)
     )
     if (
         not (stage and is_ready)
@@ -117,6 +126,7 @@ def at_once(decision: Hooks[T], inputs: dict[str, Any]) -> Result[T] | None:
         confidence=guess.confidence,
     )
     as_result(decision, case, result)["seconds"] = time.monotonic() - started
+    result._guess = guess
     return result
 
 
@@ -133,6 +143,7 @@ def _consult(decision: Hooks[T], case: Any, stage: ModelStage, clock: Clock) -> 
             yield from stage.off_the_clock(part.load)
         if guess := quick.quick_guess(decision, case):
             return guess
+        case.is_past_quick = True
     work, is_short = partial(_guess, decision, case), len(case.text) <= _QUICK_CHARACTERS
     ours = is_ours(decision.opinion, decision.compiled.stage) and _has_only_our_checks(decision)
     if (learned := decision.heavy_part()) is None and is_short and (ours or decision.deadline is None):
@@ -141,6 +152,14 @@ def _consult(decision: Hooks[T], case: Any, stage: ModelStage, clock: Clock) -> 
         yield from stage.off_the_clock(learned.load)
     is_quick = is_short and (decision.deadline or 1) > _QUICK_SECONDS
     return (yield from clock.step(work, ours=ours, has_grace=is_quick))
+
+
+def _unless_suspended(decision: Hooks[T], guess: Guess) -> Guess:
+    """While traffic has drifted, nothing that was measured on the rows holds."""
+    if not decision.is_suspended:
+        return guess
+    unbounded = replace(guess, certified=False, is_expected=False, is_settled=False, is_familiar=False)
+    return replace(unbounded, confidence=None, part=None, reason="traffic has drifted from the rows")
 
 
 def _is_confident(decision: Hooks[T], guess: Guess | Settled) -> bool:

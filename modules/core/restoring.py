@@ -63,6 +63,7 @@ def take_shipped(program: Hooks[Any]) -> None:
     predictors, compiled = _shipped(folder, stages_of(program))
     _take_prompts(folder, program, predictors)
     program.compiled = copy.copy(compiled)
+    program.compiled.is_shipped = True
 
 
 @functools.cache

@@ -11,6 +11,7 @@ from adjudge.runtime.errors import InputError
 
 T = TypeVar("T")
 Source = Literal["rule", "learned", "model", "fallback"]
+_CARRIED = ("_plain_value", "_probabilities", "_model_failed", "_outputs")
 
 
 class Result(dspy.Prediction, Generic[T]):
@@ -30,10 +31,20 @@ class Result(dspy.Prediction, Generic[T]):
     error: str | None
     left_out: list[str]
     """Parts of the input that were not read, or that the model was not shown."""
+    id: str | None
+    """Unique. It is in the log too, and a true label can be sent for it."""
+    version: str | None
+    """Of the saved program that answered."""
     field_sources: dict[str, Source]
     """Only where the learned stage gave some fields, and the model the others."""
     why: dict[str, Any]
     """Only with `explain`."""
+
+    _guess: Any = None  # What the learned stage made of the input, for a monitor.
+    _plain_value: Any = None
+    _probabilities: Any = None  # The model's own, which `confidence` is calibrated from.
+    _outputs: Any = None
+    _model_failed = _is_bad_input = False
 
     def __init__(self, base: Any = None, **fields: Any) -> None:
         blank: dict[str, Any] = {
@@ -49,23 +60,24 @@ class Result(dspy.Prediction, Generic[T]):
             "seconds": 0.0,
             "error": None,
             "left_out": [],
+            "id": None,
+            "version": None,
         }
-        super().__init__(**{**blank, **dict(base or {}), **fields})
-        self._plain_value: Any = getattr(base, "_plain_value", None)
-        # The model's own probability for each choice, which `confidence` is calibrated from.
-        self._probabilities: dict[str, float] = getattr(base, "_probabilities", {})
-        self._model_failed: bool = getattr(base, "_model_failed", False)
-        self._outputs: dict[str, Any] = getattr(base, "_outputs", {})
-        self._is_bad_input = False
+        super().__init__()
+        self._store.update(blank)
+        if base is not None:
+            self._store.update(dict(base))
+            self.__dict__.update({name: getattr(base, name) for name in _CARRIED if hasattr(base, name)})
+        self._store.update(fields)
 
     def __getattr__(self, name: str) -> Any:
         """An own Signature's outputs can be read by name, as on any DSPy prediction."""
-        if name in vars(self).get("_outputs", ()) and name not in self._store:
+        if self._outputs and name in self._outputs and name not in self._store:
             return self._outputs[name]
         return super().__getattr__(name)
 
     def __getitem__(self, name: str) -> Any:
-        return self._store[name] if name in self._store else self._outputs[name]
+        return self._store[name] if name in self._store else (self._outputs or {})[name]
 
     def to_dict(self) -> dict[str, Any]:
         """The result as JSON data, as `adjudge run` prints it."""

@@ -52,6 +52,10 @@ class Guess:
     """What it did not read."""
     reason: str | None = None
     """Why it does not answer by itself."""
+    is_quick: bool = False
+    """The fast tier made it."""
+    outcome: str | None = None
+    """The class of an answer that a bound covers."""
 
     def checked(self, decision: Any, case: Any) -> Guess:
         """Without its value, if that fails one of the decision's checks."""

@@ -37,6 +37,8 @@ class Case:
     ranking: list[str] = field(default_factory=list, kw_only=True)
     """The learned stage's likeliest types."""
     settled: Settled | None = field(default=None, kw_only=True)
+    is_past_quick: bool = field(default=False, kw_only=True)
+    """The fast tier has had its turn."""
     room: int = field(default=0, kw_only=True)
     """How many characters of a long input the model may be shown. It is set before `ask`."""
     left_out: list[str] = field(default_factory=list, kw_only=True)

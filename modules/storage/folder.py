@@ -11,6 +11,8 @@ import hashlib
 import json
 import os
 import re
+from collections.abc import Iterator
+from contextlib import contextmanager, nullcontext, suppress
 from pathlib import Path
 from typing import Any
 
@@ -20,7 +22,7 @@ from adjudge.modules.storage.manifest import Manifest, SideFile
 from adjudge.runtime.errors import ProgramError
 from adjudge.runtime.files import remove_leftovers, replacing
 
-MANIFEST = "program.json"
+MANIFEST, PREVIOUS = "program.json", "previous.json"
 _SIDE_FILE = re.compile(r"[a-z_]+-[0-9a-f]{16}\.[a-z]+")
 
 
@@ -61,7 +63,8 @@ def write_program(path: Path, program: dict[str, Any]) -> None:
         if manifest_path(path) == path:
             path.parent.mkdir(parents=True, exist_ok=True)
             hashes = {name: hashlib.sha256(content).hexdigest() for name, content in program["files"].items()}
-            _write_manifest(path, {**program, "hashes": hashes, "files": inlined(program["files"])})
+            with _keeping_previous(path):
+                _write_manifest(path, {**program, "hashes": hashes, "files": inlined(program["files"])})
         elif (path / MANIFEST).is_file():
             _replace_folder(path, program)
         else:
@@ -86,11 +89,52 @@ def _replace_folder(folder: Path, program: dict[str, Any]) -> None:
         remove_leftovers(folder)
         before = {path.name for path in folder.iterdir()}
         try:
-            current = _write(folder, program)
+            with _keeping_previous(folder):
+                current = _write(folder, program)
         except OSError:
             _keep_only(folder, before)
             raise
-        _keep_only(folder, current)
+        previous = (folder / PREVIOUS).read_text("utf-8", "replace") if (folder / PREVIOUS).exists() else ""
+        _keep_only(folder, current | set(_SIDE_FILE.findall(previous)))
+
+
+def _previous_path(path: Path) -> Path:
+    return path.with_suffix(f".{PREVIOUS}") if manifest_path(path) == path else path / PREVIOUS
+
+
+@contextmanager
+def _keeping_previous(path: Path) -> Iterator[None]:
+    """Saving the same program again does not push out the one before it."""
+    before = manifest_path(path).read_bytes() if manifest_path(path).is_file() else b""
+    yield
+    if before and before != manifest_path(path).read_bytes():
+        with (
+            suppress(OSError),
+            replacing(_previous_path(path)) as scratch,
+        ):  # The new program is live already.
+            scratch.write_bytes(before)
+
+
+def rollback(program: str | os.PathLike[str]) -> str | None:
+    """Swap a saved program with the one that it replaced, and return that one's version."""
+    from filelock import FileLock
+
+    path = Path(program)
+    if not (previous := _previous_path(path)).is_file():
+        raise ProgramError(f"{path} has replaced no other program, so there is nothing to go back to")
+    with FileLock(path / ".lock") if path.is_dir() else nullcontext():
+        for name, entry in read_manifest(previous)["files"].items():
+            _read_side_file(path, name, entry)
+        with _keeping_previous(path), replacing(manifest_path(path)) as scratch:
+            scratch.write_bytes(previous.read_bytes())
+    return version_of(path)
+
+
+def version_of(path: Path) -> str | None:
+    try:
+        return hashlib.sha256(manifest_path(path).read_bytes()).hexdigest()[:12]
+    except OSError:
+        return None
 
 
 def _keep_only(folder: Path, side_files: set[str]) -> None:

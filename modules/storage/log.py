@@ -15,6 +15,8 @@ from adjudge.runtime.errors import InputError
 from adjudge.runtime.files import append_line
 
 LOG_FORMAT = 1
+LABEL_FOR = "label_for"
+"""The key of a line that gives the true label for an earlier entry's id."""
 Entry = dict[str, Any]
 
 
@@ -57,7 +59,7 @@ class DecisionLog:
                 "name": self._name or name,
                 **describe(),
             }
-            if self._redact:
+            if self._redact and LABEL_FOR not in (entry or ()):
                 # A copy, so that the caller's result is safe.
                 entry = self._redact(json.loads(json.dumps(entry)))
             if entry is not None:

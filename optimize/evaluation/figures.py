@@ -34,6 +34,8 @@ def summary(judgements: Sequence[Judgement]) -> dict[str, Any]:
         "accuracy_interval": metrics.wilson_interval(sum(each.right for each in judgements), len(judgements)),
         "field_f1": metrics.field_f1(judgements),
         "fallback_rate": sum(result.source == "fallback" for result in results) / len(results),
+        "learned_rate": sum(result.source == "learned" for result in results) / len(results),
+        "certified_rate": sum(result.certified for result in results) / len(results),
         "model_failures": sum(result._model_failed for result in results),
         "stages": _stages(judgements),
         "confusion": _confusion(judgements),

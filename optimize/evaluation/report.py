@@ -47,6 +47,22 @@ class Report:
     def field_f1(self) -> float | None:
         return metrics.field_f1(self._judgements)
 
+    def regressions(self, name: str) -> list[str]:
+        """Where this program is significantly worse than the compared one: overall, or in a class.
+
+        The overall test has half of the 5% risk, and the classes share the other half.
+        """
+        pairs = list(zip(self._judgements, self._others[name], strict=True))
+        classes = sorted({own.expected_label for own, _ in pairs if own.expected_label is not None})
+        found = []
+        for label in (None, *classes):
+            part = [pair for pair in pairs if label in (None, pair[0].expected_label)]
+            test = metrics.paired_test([own for own, _ in part], [other for _, other in part])
+            # The p-value is two-sided, and only losses count here.
+            if test["losses"] > test["wins"] and test["p_value"] < 0.05 / (len(classes) if label else 1):
+                found.append(f"{label or 'overall'}: it loses {test['losses']} rows and wins {test['wins']}")
+        return found
+
     def to_dict(self) -> dict[str, Any]:
         return {
             **figures.summary(self._judgements),

@@ -20,14 +20,32 @@ def duration(seconds: float) -> str:
 
 
 def programs(data: dict[str, Any]) -> Table:
-    rows = [["", "accuracy", "95% interval", "field F1", "LM calls", "median", "this program against it"]]
+    rows = [
+        [
+            "",
+            "accuracy",
+            "95% interval",
+            "field F1",
+            "learned",
+            "certified",
+            "LM calls",
+            "median",
+            "this program against it",
+        ]
+    ]
     for name, each in {"this program": data, **data["compared"]}.items():
         f1 = "" if each["field_f1"] is None else f"{each['field_f1']:.3f}"
         paired = ""
         if each is not data:
             chance = "p < 0.001" if each["p_value"] < 0.001 else f"p = {each['p_value']:.3f}"
             paired = f"wins {each['wins']}, loses {each['losses']}, {chance}"
-        scores = [f"{each['accuracy']:.1%}", interval(each["accuracy_interval"]), f1]
+        scores = [
+            f"{each['accuracy']:.1%}",
+            interval(each["accuracy_interval"]),
+            f1,
+            f"{each['learned_rate']:.1%}",
+            f"{each['certified_rate']:.1%}",
+        ]
         rows.append([name, *scores, str(each["lm_calls"]), duration(each["median_seconds"]), paired])
     return rows if any(row[3] for row in rows[1:]) else [[*row[:3], *row[4:]] for row in rows]
 

@@ -4,10 +4,12 @@ from __future__ import annotations
 
 import math
 import random
+import statistics
 from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
 from adjudge.modules.core.decision import Decision
+from adjudge.modules.learned.drift import Seen, band_of, tally
 from adjudge.modules.learned.protocol import Bound, Fitted, Settings
 from adjudge.modules.schema.case import Row
 from adjudge.optimize.dataset import input_key, may_certify, teachers_of
@@ -20,6 +22,8 @@ from adjudge.optimize.learned.certify import (
     plan_thresholds,
 )
 
+QUICK = 1.0
+"""The confidence that stands for an answer of the fast tier, which passes every threshold."""
 CALIBRATION_SHARE = 0.3
 _MOST_CALIBRATION_ROWS = 20_000
 
@@ -108,6 +112,17 @@ def for_the_stage(thresholds: Thresholds) -> dict[str, Any]:
     return {"threshold": thresholds[None], "outcome_thresholds": by_outcome}
 
 
+def _reference(trials: Sequence[Graded], thresholds: Thresholds) -> dict[str, Any]:
+    """What steady traffic looks like, for a monitor."""
+    answered = [t.confidence or 0.0 for t in trials if is_answered(t, thresholds) and t.confidence != QUICK]
+    sure_from = statistics.median(answered or [1.0])
+    seen = (
+        Seen(band_of(t.confidence == QUICK, is_answered(t, thresholds), t.confidence, sure_from), t.outcome)
+        for t in trials
+    )
+    return {"sure_from": sure_from, **{name: dict(counts) for name, counts in tally(seen).items()}}
+
+
 def recorded(
     trials: Sequence[Graded], thresholds: Thresholds, budgets: Budgets, bound: Bound = "certified"
 ) -> Fitted:
@@ -131,6 +146,7 @@ def recorded(
         "answered": len(trials) - len(passed_on),
         "answered_wrong": wrong - passed_wrong,
         "guessed_wrong": passed_wrong,
+        "reference": _reference(trials, thresholds),
     }
     return Fitted(record, [trial.row for trial in passed_on], [trial.right for trial in passed_on])
 

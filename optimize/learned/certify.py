@@ -15,6 +15,9 @@ import numpy as np
 from scipy.special import bdtr, betainc
 
 Scored = Sequence[tuple[float, bool]]  # each row's confidence, and whether its answer is right
+Tiered = Sequence[
+    tuple[float, bool, float, bool]
+]  # the same from two tiers, of which the first sure one answers
 RISK = 0.05
 _THRESHOLDS, _LUCK = 100, 0.5
 
@@ -24,19 +27,20 @@ def least_rows(max_error: float, risk: float = RISK) -> int:
     return math.ceil(math.log(risk) / math.log1p(-max_error))
 
 
-def _counts(scored: Scored, thresholds: Sequence[float]) -> tuple[np.ndarray, np.ndarray]:
-    confidence, right = np.array(scored, float).reshape(-1, 2).T
-    accepted = confidence[None, :] >= np.array(thresholds)[:, None]
-    return accepted.sum(1), (accepted * (1 - right)).sum(1).astype(int)
+def _counts(scored: Scored | Tiered, thresholds: Sequence[float]) -> tuple[np.ndarray, np.ndarray]:
+    accepted, wrong = np.zeros((2, len(thresholds), len(scored)), bool)
+    columns = np.array(scored, float).T
+    for confidence, right in zip(columns[::2], columns[1::2], strict=True):
+        taken = (confidence >= np.array(thresholds)[:, None]) & ~accepted
+        accepted, wrong = accepted | taken, wrong | (taken & (right == 0))
+    return accepted.sum(1), wrong.sum(1)
 
 
-def plan_thresholds(planning: Scored, scale: float, max_error: float) -> list[float]:
+def plan_thresholds(planning: Scored | Tiered, scale: float, max_error: float) -> list[float]:
     """Falling thresholds, from the one likeliest to pass. `scale` is calibration rows per planning row."""
     if not planning:
         return []
-    quantiles = np.quantile(
-        [confidence for confidence, _ in planning], np.linspace(1, 0, _THRESHOLDS + 1)[1:]
-    )
+    quantiles = np.quantile([max(0, *row[::2]) for row in planning], np.linspace(1, 0, _THRESHOLDS + 1)[1:])
     thresholds = [*dict.fromkeys(quantiles.tolist()), 0.0]
     accepted, wrong = (counts * scale for counts in _counts(planning, thresholds))
     # The p-value that the calibration rows would give if they were just like the planning rows.
@@ -45,7 +49,7 @@ def plan_thresholds(planning: Scored, scale: float, max_error: float) -> list[fl
 
 
 def certified_threshold(
-    thresholds: Sequence[float], calibration: Scored, max_error: float, risk: float = RISK
+    thresholds: Sequence[float], calibration: Scored | Tiered, max_error: float, risk: float = RISK
 ) -> float | None:
     passed = None
     for threshold, accepted, wrong in zip(thresholds, *_counts(calibration, thresholds), strict=True):

@@ -11,6 +11,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from adjudge.runtime.bundles import bundled, bundled_encoder
 from adjudge.runtime.encoder.fetching import ABOUT, Cache
 from adjudge.runtime.encoder.reading import POOLS, prefix_of
 from adjudge.runtime.errors import ModelError, ProgramError
@@ -31,9 +32,19 @@ class Edition:
     prefix: str = ""
     changes: str = ""
     """Packed matrices to tune it with. They are no part of the hash."""
+    has_inner: bool = False
+    """Words get their vectors from an inner layer."""
+
+
+def folder_name(edition: Edition) -> str:
+    """In a bundle."""
+    key = edition.sha256 + edition.changes + "inner" * edition.has_inner
+    return f"encoder-{hashlib.sha256(key.encode()).hexdigest()[:16]}"
 
 
 def current_edition(name: str) -> Edition:
+    if (packed := bundled_encoder(name)) and bundled(folder_name(Edition(**packed))):
+        return Edition(**packed)
     cache = Cache(name)
     try:
         folder = _first_to_hand(cache, _PINNED.get(name))
@@ -48,7 +59,14 @@ def current_edition(name: str) -> Edition:
     pooling, prefix = about.get("pooling", first_pooling(about)), about.get("prefix", prefix_of(name, {}))
     if not POOLS.keys() >= set(pooling.split("+")):
         raise ModelError(f"the encoder {name} pools by {pooling!r}. Known modes are {', '.join(POOLS)}.")
-    return Edition(name, _hash(about, pooling, prefix), about.get("revision"), pooling, prefix)
+    return Edition(
+        name,
+        _hash(about, pooling, prefix),
+        about.get("revision"),
+        pooling,
+        prefix,
+        has_inner=about.get("has_inner", False),
+    )
 
 
 def _first_to_hand(cache: Cache, revision: str | None) -> Path:
@@ -64,16 +82,19 @@ def _first_to_hand(cache: Cache, revision: str | None) -> Path:
 
 def find_edition(edition: Edition) -> Path:
     """The folder of converted files that have the edition's hash. It is fetched if none is on disk."""
+    if packed := bundled(folder_name(edition)):
+        return packed
     name, revision = edition.name, edition.revision or _PINNED.get(edition.name)
     if revision and not re.fullmatch("[0-9a-f]{40}", revision):
         raise ProgramError(f"the revision of the encoder {name} must be a commit's hash, not {revision!r}")
-    cache, failure = Cache(name, edition.changes), ""
+    cache, failure = Cache(name, edition.changes, as_first=edition.pooling is None), ""
 
     def hash_in(folder: Path) -> str:
         return _hash(about_of(folder), edition.pooling, edition.prefix)
 
     for folder in (cache.folder(revision), cache.folder(None), cache.first_release):
-        if (folder / ABOUT).exists() and hash_in(folder) == edition.sha256:
+        is_able = not (edition.has_inner and folder == cache.first_release)
+        if is_able and (folder / ABOUT).exists() and hash_in(folder) == edition.sha256:
             return folder
     try:
         folder = cache.fetch(revision)

@@ -18,7 +18,7 @@ from adjudge.runtime.deadline import check_deadline
 from adjudge.runtime.encoder.edition import DEFAULT_ENCODER as DEFAULT_ENCODER
 from adjudge.runtime.encoder.edition import Edition, about_of, current_edition, find_edition, first_pooling
 from adjudge.runtime.encoder.fetching import GRAPH, TOKENIZER
-from adjudge.runtime.encoder.reading import POOLS
+from adjudge.runtime.encoder.reading import INNER, POOLS
 from adjudge.runtime.errors import ModelError
 from adjudge.runtime.native import native_work
 
@@ -34,6 +34,8 @@ class Encoded:
     tokens: Vectors
     spans: list[tuple[int, int]]
     """Where in the text each token is."""
+    inner: Vectors | None = None
+    """The tokens again, from an inner layer."""
 
 
 class Encoder:
@@ -58,7 +60,7 @@ class Encoder:
         options.intra_op_num_threads, options.log_severity_level = 1, 3
         self._session = onnxruntime.InferenceSession(folder / GRAPH, options, ["CPUExecutionProvider"])
         self._inputs = [each.name for each in self._session.get_inputs()]
-        self._output = [self._session.get_outputs()[0].name]
+        self._output = [self._session.get_outputs()[0].name, *[INNER] * self.edition.has_inner]
 
     def encode(self, text: str) -> Encoded:
         """A long text is read in windows, so that every token counts. Each starts with the prefix."""
@@ -74,9 +76,11 @@ class Encoder:
             raise ModelError(f"the prefix of the encoder {self.edition.name} fills its whole window")
         starts = range(lead, max(len(ids), lead + 1), room)
         windows = [self._run(ids[:lead] + ids[start : start + room]) for start in starts]
-        total = np.concatenate([np.add.reduce([pool(each) for each in windows]) for pool in self._pools])
-        tokens = np.concatenate([window[1 + lead : -1] for window in windows])
-        return Encoded(text, total / np.sqrt(total @ total), tokens, spans)
+        total = np.concatenate([np.add.reduce([pool(each[0]) for each in windows]) for pool in self._pools])
+        tokens, *inner = (
+            np.concatenate([each[1 + lead : -1] for each in layer]) for layer in zip(*windows, strict=True)
+        )
+        return Encoded(text, total / np.sqrt(total @ total), tokens, spans, *inner)
 
     def token_ids(self, text: str, most: int) -> list[int]:
         """The start of a text, as the encoder is given it."""
@@ -91,7 +95,7 @@ class Encoder:
             for start in range(0, len(texts), _BATCH_ROWS):
                 yield from pool.map(self.encode, texts[start : start + _BATCH_ROWS])
 
-    def _run(self, ids: list[int]) -> Vectors:
+    def _run(self, ids: list[int]) -> list[Vectors]:
         tokens = np.array([[self._marks[0], *ids, self._marks[-1]]], np.int64)
         feed = {
             name: tokens if name == "input_ids" else np.full_like(tokens, name == "attention_mask")
@@ -99,8 +103,7 @@ class Encoder:
         }
         check_deadline()
         with native_work():
-            vectors: Vectors = self._session.run(self._output, feed)[0][0]
-        return vectors
+            return [layer[0] for layer in self._session.run(self._output, feed)]
 
 
 _encoder_of = functools.cache(Encoder)

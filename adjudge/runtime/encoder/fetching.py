@@ -28,7 +28,7 @@ _ONNX_FILES = ("onnx/model.onnx", "model.onnx")
 class Cache:
     """An encoder's converted copies: one for each revision that was asked for, and one for none."""
 
-    def __init__(self, name: str, changes: str = "") -> None:
+    def __init__(self, name: str, changes: str = "", *, as_first: bool = False) -> None:
         require_extra("learned", "the learned stage", "onnxruntime", "onnx", "tokenizers", "huggingface_hub")
         self._name, self._changes, self._source = name, changes, Path(name).expanduser()
         key = name.replace("/", "--")
@@ -38,12 +38,14 @@ class Cache:
             key = hashlib.sha256(repr(stamps).encode()).hexdigest()[:24]
         if changes:
             key += f"--{hashlib.sha256(changes.encode()).hexdigest()[:16]}"
-        self._key = key
+        self._key, self._as_first = key, as_first
         self.first_release = cache_folder("encoders") / f"{key}.{_RECIPE}"
         """Such a copy knows neither its revision nor its prefix, and still serves saved programs."""
 
     def folder(self, revision: str | None) -> Path:
-        return self.first_release.with_name(f"{self._key}@{revision or 'main'}.{_RECIPE}")
+        return self.first_release.with_name(
+            f"{self._key}@{revision or 'main'}.{_RECIPE}{'q' * (not self._as_first)}"
+        )
 
     def fetch(self, revision: str | None) -> Path:
         folder = self.folder(revision)
@@ -55,7 +57,7 @@ class Cache:
                         source = self._source if is_local else _download(self._name, revision)
                         commit = None if is_local else source.name
                         with native_work():
-                            _convert(self._name, commit, source, folder, self._changes)
+                            _convert(self._name, commit, source, folder, self._changes, self._as_first)
                     except Exception as error:
                         named = f"{self._name} at {revision[:12]}" if revision else self._name
                         raise ModelError(f"could not fetch the encoder {named}: {error}") from error
@@ -94,7 +96,9 @@ def _download(name: str, revision: str | None) -> Path:
     return repo.download([file for file in wanted if file in repo.files])
 
 
-def _convert(name: str, revision: str | None, source: Path, folder: Path, changes: str) -> None:
+def _convert(
+    name: str, revision: str | None, source: Path, folder: Path, changes: str, as_first: bool
+) -> None:
     from adjudge.runtime.encoder.graph import build, can_build
 
     config = _json(source / "config.json")
@@ -111,7 +115,14 @@ def _convert(name: str, revision: str | None, source: Path, folder: Path, change
     folder.mkdir()
     with replacing(folder / GRAPH) as scratch:
         if buildable:
-            build(source, config, window, scratch, unpack_matrices(changes) if changes else {})
+            build(
+                source,
+                config,
+                window,
+                scratch,
+                unpack_matrices(changes) if changes else {},
+                as_first=as_first,
+            )
         else:
             shutil.copyfile(weights, scratch)
     shutil.copyfile(source / TOKENIZER, folder / TOKENIZER)
@@ -127,6 +138,7 @@ def _convert(name: str, revision: str | None, source: Path, folder: Path, change
         "window": window,
         "first_token": first_token,
         "revision": revision,
+        "has_inner": buildable and not as_first,
         "pooling": pooling_of(pooling),
         "prefix": prefix_of(names, _json(source / PROMPTS_FILE)),
     }

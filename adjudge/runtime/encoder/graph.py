@@ -11,6 +11,7 @@ import onnx
 from numpy.typing import NDArray
 from onnx import helper, numpy_helper
 
+from adjudge.runtime.encoder.reading import INNER
 from adjudge.runtime.encoder.tuning import Matrices
 from adjudge.runtime.tensors import floats, read_tensors
 
@@ -36,19 +37,29 @@ def plain_name(name: str, kind: str) -> str:
     return name.replace("LayerNorm.gamma", "LayerNorm.weight").replace("LayerNorm.beta", "LayerNorm.bias")
 
 
-def build(checkpoint: Path, config: dict[str, Any], window: int, target: Path, changes: Matrices) -> None:
+def build(
+    checkpoint: Path,
+    config: dict[str, Any],
+    window: int,
+    target: Path,
+    changes: Matrices,
+    *,
+    as_first: bool = False,
+) -> None:
     """The graph takes `input_ids` with no padding, and gives a vector for each token."""
     kind = config["model_type"]
     weights = {plain_name(name, kind): tensor for name, tensor in read_tensors(checkpoint)}
     for layer in {name.rpartition(".")[0] for name in changes}:
         change = changes[f"{layer}.up"] @ changes[f"{layer}.down"]
         weights[f"{layer}.weight"] = floats(weights[f"{layer}.weight"]) + change
-    graph = _Graph(weights, config.get("layer_norm_eps", 1e-12))
+    graph = _Graph(weights, config.get("layer_norm_eps", 1e-12), as_first)
     length = graph.node("Shape", ["input_ids"], start=1, end=2)
     hidden = graph.embed(length, window, first_position=0 if kind == "bert" else 2)
     bias = ["", "", graph.relative_bias(length, window)] if kind == "mpnet" else []
     *projections, output, norm = _LAYER_NAMES[kind]
-    for layer in (f"encoder.layer.{index}" for index in range(config["num_hidden_layers"])):
+    depth, inner_outputs = config["num_hidden_layers"], []
+    for number in range(depth):
+        layer = f"encoder.layer.{number}"
         parts = [graph.linear(hidden, f"{layer}.attention.{name}") for name in projections]
         attended = graph.node(
             "MultiHeadAttention", [*parts, *bias], _FUSED, num_heads=config["num_attention_heads"]
@@ -60,12 +71,16 @@ def build(checkpoint: Path, config: dict[str, Any], window: int, target: Path, c
         hidden = graph.add_norm(
             graph.linear(inner, f"{layer}.output.dense"), hidden, f"{layer}.output.LayerNorm"
         )
+        if number + 1 == depth - depth // 4 and not as_first:
+            graph.nodes.append(helper.make_node("Identity", [hidden], inner_outputs := [INNER]))
     ids = helper.make_tensor_value_info("input_ids", onnx.TensorProto.INT64, ["rows", "tokens"])
-    vectors = helper.make_tensor_value_info(
-        hidden, onnx.TensorProto.FLOAT, ["rows", "tokens", config["hidden_size"]]
-    )
+    shape = ["rows", "tokens", config["hidden_size"]]
+    vectors = [
+        helper.make_tensor_value_info(name, onnx.TensorProto.FLOAT, shape)
+        for name in (hidden, *inner_outputs)
+    ]
     model = helper.make_model(
-        helper.make_graph(graph.nodes, "encoder", [ids], [vectors], graph.constants),
+        helper.make_graph(graph.nodes, "encoder", [ids], vectors, graph.constants),
         opset_imports=[helper.make_opsetid("", 17), helper.make_opsetid(_FUSED, 1)],
         ir_version=8,
     )
@@ -73,8 +88,8 @@ def build(checkpoint: Path, config: dict[str, Any], window: int, target: Path, c
 
 
 class _Graph:
-    def __init__(self, weights: dict[str, NDArray[Any]], epsilon: float) -> None:
-        self._weights, self._epsilon = weights, epsilon
+    def __init__(self, weights: dict[str, NDArray[Any]], epsilon: float, as_first: bool) -> None:
+        self._weights, self._epsilon, self._as_first = weights, epsilon, as_first
         self.nodes: list[onnx.NodeProto] = []
         self.constants: list[onnx.TensorProto] = []
 
@@ -130,5 +145,9 @@ class _Graph:
         )
 
     def add_norm(self, update: str, hidden: str, name: str) -> str:
-        inputs = [update, hidden, *self._norm_weights(name)]
-        return self.node("SkipLayerNormalization", inputs, _FUSED, epsilon=self._epsilon)
+        norm = self._norm_weights(name)
+        if self._as_first:  # Slower, and kept so that the first release's programs answer to the last digit.
+            return self.node("SkipLayerNormalization", [update, hidden, *norm], _FUSED, epsilon=self._epsilon)
+        return self.node(
+            "LayerNormalization", [self.node("Add", [update, hidden]), *norm], epsilon=self._epsilon
+        )

@@ -7,6 +7,8 @@ from collections.abc import Callable
 from typing import Any
 
 POOLING_FILE, PROMPTS_FILE = "1_Pooling/config.json", "config_sentence_transformers.json"
+INNER = "inner"
+"""A built graph's second output. The last layers blur a word into its sentence, so it comes before them."""
 
 POOLS: dict[str, Callable[[Any], Any]] = {
     "cls": lambda tokens: tokens[0] * len(tokens),

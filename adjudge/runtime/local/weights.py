@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import hashlib
 import json
 import re
 from fnmatch import filter as matching
@@ -9,18 +10,28 @@ from pathlib import Path
 
 from filelock import FileLock
 
+from adjudge.runtime.bundles import bundled
 from adjudge.runtime.errors import ModelError
 from adjudge.runtime.files import cache_folder, replacing
 from adjudge.runtime.hub import Repository, all_parts
 
+WEIGHTS = "first.txt"
+"""In a bundle, it names the model's first file."""
 _RECIPE = 2  # Part of a converted file's name, so that a better conversion replaces old files.
 _SAME_AS_RECIPE_1 = r"HuggingFaceTB/(SmolLM3-3B|SmolLM2-[\d.]+[MB]-Instruct)"
 _PREFERRED_QUANTS = ("q4_k_m", "q4_0", "q8_0")
 _DESCRIPTION_FILES = ["config.json", "tokenizer.json", "tokenizer_config.json"]
 
 
+def folder_name(name: str) -> str:
+    """In a bundle."""
+    return f"lm-{hashlib.sha256(name.encode()).hexdigest()[:16]}"
+
+
 def find_weights(name: str) -> Path:
     """`name` is a GGUF file, `OWNER/REPO`, or `OWNER/REPO/FILE.gguf`."""
+    if packed := bundled(f"{folder_name(name)}/{WEIGHTS}"):
+        return packed.with_name(packed.read_text())
     path = Path(name).expanduser()
     if path.is_file():
         return _first_part(path)

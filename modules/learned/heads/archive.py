@@ -11,7 +11,7 @@ from typing import Any
 
 import numpy as np
 
-from adjudge.modules.learned.heads.features import Classifier, FeatureSpace
+from adjudge.modules.learned.heads.features import Classifier, FeatureSpace, Sketch
 from adjudge.modules.learned.heads.filling import Fields, Finder
 from adjudge.modules.learned.heads.head import Head, Tuned
 from adjudge.modules.learned.heads.neighbours import Neighbours
@@ -39,6 +39,7 @@ _PARTS = {
         Reader,
         Part,
         Quick,
+        Sketch,
     )
 }
 _INDEX = "heads.json"

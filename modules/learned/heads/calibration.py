@@ -20,6 +20,7 @@ _ADDED_LATER = (
     "encoder_revision",
     "encoder_pooling",
     "encoder_prefix",
+    "encoder_has_inner",
     "bound",
     "is_thin",
     "floors",
@@ -44,6 +45,7 @@ class Calibration:
     encoder_revision: str | None = None
     encoder_pooling: str | None = None
     encoder_prefix: str = ""
+    encoder_has_inner: bool = False
     bound: Bound = "certified"
     """What the thresholds promise."""
     is_thin: bool = False
@@ -69,6 +71,7 @@ class Calibration:
             self.encoder_revision,
             self.encoder_pooling,
             self.encoder_prefix,
+            has_inner=self.encoder_has_inner,
         )
 
     def confidence(self, prediction: Prediction) -> float | None:

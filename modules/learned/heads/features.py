@@ -58,10 +58,33 @@ def letter_grams(word: str) -> list[str]:
 
 @dataclass(frozen=True)
 class Features:
-    likeness: Vectors | None
-    """A kernel's value at each landmark. The fast tier has none."""
+    likeness: Vectors
+    """A kernel's value at each landmark."""
     terms: NDArray[np.intp]
     weights: Vectors
+    is_sketched: bool = False
+    """The landmarks are the sketch's."""
+
+
+def likeness_to(landmarks: Vectors, vectors: Vectors) -> Vectors:
+    """For one vector, or a row for each of many."""
+    unit = vectors / (np.sqrt((vectors * vectors).sum(-1, keepdims=True)) + 1e-9)
+    cosines = dot_rows(landmarks, unit) if unit.ndim == 1 else unit @ landmarks.T
+    kernel: Vectors = np.exp(KERNEL_SHARPNESS * (cosines - 1))
+    return kernel
+
+
+@dataclass
+class Sketch:
+    """The fast tier's stand-in for the encoder: common terms have vectors that add up to about a text's."""
+
+    by_term: Vectors
+    landmarks: Vectors
+
+    def of(self, terms: NDArray[np.intp], weights: Vectors) -> Features:
+        is_common = terms < len(self.by_term)
+        vector = weights[is_common] @ self.by_term[terms[is_common]]
+        return Features(likeness_to(self.landmarks, vector), terms, weights, is_sketched=True)
 
 
 @dataclass
@@ -71,6 +94,7 @@ class FeatureSpace:
     vocabulary: list[str]
     rarity: Vectors
     version: int = 1
+    sketch: Sketch | None = None
 
     @functools.cached_property
     def _index(self) -> dict[str, int]:
@@ -80,14 +104,6 @@ class FeatureSpace:
     def _letters_of(self) -> Any:
         index = self._index
         return functools.lru_cache(20_000)(lambda word: [index[g] for g in letter_grams(word) if g in index])
-
-    def likeness(self, vectors: Vectors) -> Vectors:
-        """For one vector, or a row for each of many."""
-        centred = vectors - self.centre
-        centred /= np.sqrt((centred * centred).sum(-1, keepdims=True)) + 1e-9
-        cosines = dot_rows(self.landmarks, centred) if centred.ndim == 1 else centred @ self.landmarks.T
-        kernel: Vectors = np.exp(KERNEL_SHARPNESS * (cosines - 1))
-        return kernel
 
     def terms(self, text: str) -> tuple[NDArray[np.intp], Vectors]:
         return self.terms_and_known_share(text)[:2]
@@ -104,7 +120,7 @@ class FeatureSpace:
         return terms, weights, sum(gram in self._index for gram in grams[: len(found)]) / max(1, len(found))
 
     def of(self, vector: Vectors, wording: str) -> Features:
-        return Features(self.likeness(vector), *self.terms(wording))
+        return Features(likeness_to(self.landmarks, vector - self.centre), *self.terms(wording))
 
 
 @dataclass
@@ -116,7 +132,9 @@ class Classifier:
     """A row for each label."""
     by_term: Vectors
     bias: Vectors
+    by_sketch: Vectors | None = None
 
     def scores(self, features: Features) -> Vectors:
+        kernel = self.by_sketch if features.is_sketched and self.by_sketch is not None else self.by_landmark
         scores: Vectors = features.weights @ self.by_term[features.terms] + self.bias
-        return scores if features.likeness is None else scores + dot_rows(self.by_landmark, features.likeness)
+        return scores + dot_rows(kernel, features.likeness)

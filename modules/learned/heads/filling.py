@@ -51,9 +51,7 @@ class Fields:
 
     def fill(self, text: Text, features: Features) -> tuple[dict[str, Any], float, float]:
         """The fields, the smallest margin among closed ones, and the probability of the others."""
-        fields, probability = (
-            self._found(text, is_quick=features.likeness is None) if self.finder else ({}, 1.0)
-        )
+        fields, probability = self._found(text, is_quick=features.is_sketched) if self.finder else ({}, 1.0)
         margin = 1.0
         for name, classifier in self.closed.items():
             scores = classifier.scores(features)

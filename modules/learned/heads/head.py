@@ -66,7 +66,7 @@ class Head:
     def predict(self, text: Text, given: str | None = None, allow_none: bool = True) -> Prediction:
         """`given` names the type, for a head that does not choose one."""
         features = self.space.of(text.encoded.vector, text.wording)
-        familiarity = 0.0 if features.likeness is None else float(features.likeness.max())
+        familiarity = float(features.likeness.max())
         name, ranking, lead, choice_signals = given, [], 0.0, [0.0] * 6
         if self.chooser:
             scores, labels = self.chooser.scores(features), self.chooser.labels

@@ -1,14 +1,12 @@
-"""The fast tier: a head's linear model alone, with no encoder, for the inputs that it is surest of."""
+"""The fast tier: a head with a sketch in place of the encoder, for the inputs that it is surest of."""
 
 from __future__ import annotations
 
 import datetime
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 
-from adjudge.modules.learned.heads.features import Features
 from adjudge.modules.learned.heads.filling import Fields
 from adjudge.modules.learned.heads.head import Head, Prediction
 from adjudge.modules.learned.heads.reader import Reader
@@ -18,6 +16,7 @@ from adjudge.modules.learned.odds import log_odds, logistic
 from adjudge.runtime.encoder.encoder import Encoded
 
 _LEAST_KNOWN = 0.7  # Of a text's words. It cannot tell what the others mean.
+_LEAST_SCORE = 0.4  # The right type is fitted to score 1, and the others 0.
 _MOST_CHARACTERS = 1000
 _NO_VECTOR = np.zeros(0, np.float32)
 
@@ -28,9 +27,14 @@ class Quick:
     """Logistic weights from the signals to the chance of being right; the last is the intercept."""
     least_confidence: float
 
-    @staticmethod
-    def predict(*asked: Any) -> Prediction | None:
-        return predict_quickly(*asked)
+    def predict(
+        self, head: Head, reader: Reader, text: str, given: str | None, now: datetime.datetime | None
+    ) -> tuple[Prediction, float] | None:
+        """With its confidence, if that is enough."""
+        prediction = predict_quickly(head, reader, text, given, now)
+        if prediction is None or (confidence := self.confidence(prediction)) < self.least_confidence:
+            return None
+        return prediction, confidence
 
     def confidence(self, prediction: Prediction) -> float:
         return logistic(sum(map(float.__mul__, self.trust, prediction.signals)) + self.trust[-1])
@@ -42,15 +46,20 @@ def predict_quickly(
     """None for anything but a short, plain text of known words, that looks like one of the types."""
     if len(text) > min(_MOST_CHARACTERS, reader.most_characters) or "\n" in text or "\0" in text:
         return None
+    assert head.space.sketch
     terms, weights, known = head.space.terms_and_known_share(text)
-    features, name, best, margin = Features(None, terms, weights), given, 0.0, 0.0
+    features, name, best, margin = head.space.sketch.of(terms, weights), given, 0.0, 0.0
     if head.chooser:
         scores = head.chooser.scores(features)
         name, best = head.chooser.labels[place := int(scores.argmax())], float(scores[place])
         scores[place] = -np.inf
         margin = best - max(float(scores.max()), -1.0)
     filler = head.fillers.get(name or "")
-    if name is None or best < 0 or known < (_LEAST_KNOWN if filler is None else _LEAST_KNOWN / 2):
+    if (
+        name is None
+        or (head.chooser and best < _LEAST_SCORE)
+        or known < (_LEAST_KNOWN if filler is None else _LEAST_KNOWN / 2)
+    ):
         return None
     if filler is None:
         return Prediction(name, {}, [], known, 0.0, [best, margin, margin**0.5, known, 0.0, 0.0])

@@ -54,7 +54,7 @@ class Part:
         """Of a number or a category. Numbers of nearly the same rank get nearly the same."""
         rank = self.rank(value)
         if self.kind == "category":
-            return (np.arange(len(self.values)) == rank).astype(np.float32)
+            return np.array(np.arange(len(self.values)) == rank, np.float32)
         angles = _WAVES * (rank or 0) / max(1, len(self.values))
         return np.array([*np.cos(angles), *np.sin(angles)], np.float32) * np.float32((rank is not None) / 2)
 

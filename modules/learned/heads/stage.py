@@ -66,20 +66,22 @@ class Heads(Stage):
 
     def quick_guess(self, decision: Any, case: Any) -> Guess | None:
         known = self.calibration
-        if not known.is_quick or len(case.text) > known.most_characters:
+        if not known.is_quick or case.is_past_quick or len(case.text) > known.most_characters:
             return None
         if (shape := decision.shape_of(case)) is None or not known.covers(shape):
             return None
         parts = self._parts.light.load()
         (gate,), head, (reader,) = parts["Quick"], parts["Head"][0], parts["Reader"]
-        prediction = gate.predict(head, reader, case.text, shape.given, shape.now)
-        if prediction is None or (confidence := gate.confidence(prediction)) < gate.least_confidence:
+        if (sure := gate.predict(head, reader, case.text, shape.given, shape.now)) is None:
             return None
+        prediction, confidence = sure
         if (value := typed_value(decision, case, prediction, lambda name: None)) is NO_ANSWER:
             return None
-        if known.floors and outcome_of(decision, case, prediction, value) in known.floors:
+        if (outcome := outcome_of(decision, case, prediction, value)) in (known.floors or ()):
             return None
-        return Guess(value, certified=True, confidence=confidence, is_checked=True)
+        return Guess(
+            value, certified=True, confidence=confidence, is_checked=True, is_quick=True, outcome=outcome
+        )
 
     def _guess(self, decision: Any, case: Any, shape: Shape, text: Text) -> Guess:
         parts, known, failed = self._parts.load(), self.calibration, list[str]()
@@ -129,9 +131,7 @@ class Heads(Stage):
             return None
         if not first.left and (value := typed_value(decision, case, first, on_failure)) is NO_ANSWER:
             return None
-        outcome = first.name or ""
-        if (known.outcome_thresholds or known.floors) and not first.left:
-            outcome = outcome_of(decision, case, first, value)
+        outcome = (first.name or "") if first.left else outcome_of(decision, case, first, value)
         if not known.is_above_floor(outcome, confidence):
             return None
         if (
@@ -139,9 +139,16 @@ class Heads(Stage):
         ) is None or confidence < threshold:
             return None
         if first.left:
-            return _in_part(decision, case, first, confidence, is_settled=True)
+            return _in_part(decision, case, first, confidence, is_settled=True, outcome=outcome)
         certified = known.bound == "certified"
-        return Guess(value, certified, confidence=confidence, is_checked=True, is_expected=not certified)
+        return Guess(
+            value,
+            certified,
+            confidence=confidence,
+            is_checked=True,
+            is_expected=not certified,
+            outcome=outcome,
+        )
 
     def _why_unbounded(self) -> str:
         if self.calibration.threshold is None:
@@ -200,4 +207,6 @@ def typed_value(decision: Any, case: Any, prediction: Prediction, on_failure: Ca
 
 
 def outcome_of(decision: Any, case: Any, prediction: Prediction, value: Any) -> str:
+    if prediction.name and decision.name in ("choose", "decide", "fill"):  # The same, without the work.
+        return prediction.name
     return decision.label_of(case, decision.to_plain(case, value)) or prediction.name or ""

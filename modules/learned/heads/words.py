@@ -40,7 +40,12 @@ class AnyWords(Words):
             return self
         (starts, ends), (from_, to) = np.array(encoded.spans).T, np.array(self.spans).T
         first = np.minimum(np.searchsorted(ends, from_, "right"), len(ends) - 1)
-        sums = np.vstack([np.zeros_like(encoded.tokens[:1]), encoded.tokens.cumsum(0)])
+        sums = np.vstack(
+            [
+                np.zeros_like(encoded.tokens[:1]),
+                (encoded.tokens if encoded.inner is None else encoded.inner).cumsum(0),
+            ]
+        )
         tokens = sums[np.maximum(np.searchsorted(starts, to), first + 1)] - sums[first]
         self.vectors = (tokens / (np.linalg.norm(tokens, axis=1, keepdims=True) + 1e-9)).astype(np.float16)
         return self

@@ -8,7 +8,7 @@ import functools
 import importlib
 import json
 import re
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from typing import Any
 
 import regex
@@ -34,6 +34,12 @@ _LANGUAGES = (
     "ko",
 )
 _DAY = datetime.timedelta(days=1)
+_HOURS: dict[str, Collection[int]] = {
+    "morning": range(12),
+    "afternoon": range(12, 24),
+    "evening": range(12, 24),
+    "night": (*range(6), *range(18, 24)),
+}
 Moments = dict[str, datetime.datetime]
 
 
@@ -68,7 +74,7 @@ def languages_of(words: Iterable[str]) -> list[str]:
 
 @functools.lru_cache(50_000)
 def _parsed(text: str, now: datetime.datetime, languages: tuple[str, ...]) -> Moments:
-    import dateparser
+    from dateparser.date import DateDataParser
     from text_to_num import alpha2digit
 
     if languages[0] in SPELLED_IN:
@@ -81,10 +87,25 @@ def _parsed(text: str, now: datetime.datetime, languages: tuple[str, ...]) -> Mo
         for side in ("past", "future"):
             settings: Any = {"RELATIVE_BASE": now, "PREFER_DATES_FROM": side, "DATE_ORDER": order}
             with contextlib.suppress(ValueError, OverflowError):
-                if (found := dateparser.parse(text, languages=list(languages), settings=settings)) is None:
+                found = DateDataParser(list(languages), settings=settings).get_date_data(text)
+                if found.date_obj is None:
                     break
-                moments[f"{side} {order}" if len(orders) > 1 else side] = found
+                moments[name := f"{side} {order}" if len(orders) > 1 else side] = found.date_obj
+                edges = _edges(found.date_obj, found.period).items()
+                moments |= {f"{name} {edge}": each for edge, each in edges}
     return moments
+
+
+def _edges(moment: datetime.datetime, period: Any) -> Moments:
+    """A month, a year or a week may stand for its first day, or its last."""
+    from dateutil.relativedelta import MO, SU, relativedelta
+
+    steps = {
+        "week": (relativedelta(weekday=MO(-1)), relativedelta(weekday=SU)),
+        "month": (relativedelta(day=1), relativedelta(day=31)),
+        "year": (relativedelta(month=1, day=1), relativedelta(month=12, day=31)),
+    }
+    return {edge: moment + step for edge, step in zip(("first", "last"), steps.get(period, ()), strict=False)}
 
 
 def moment_readings(text: str, now: datetime.datetime, languages: tuple[str, ...]) -> Moments:
@@ -95,7 +116,16 @@ def moment_readings(text: str, now: datetime.datetime, languages: tuple[str, ...
         return {"past day": earlier[-1], "future day": later[0]} if earlier and later else {}
     moments = dict(_parsed(text, now, languages))
     if "future" in moments and moments["future"] - moments.get("past", now) == 7 * _DAY:  # A weekday.
+        this_week = now + (moments["future"].weekday() - now.weekday()) * _DAY
+        weeks = {"this": 0, "week-after": 7, "week-before": -7}
+        moments |= {
+            name: datetime.datetime.combine(this_week + days * _DAY, moments["future"].time())
+            for name, days in weeks.items()
+        }
         moments["future later"] = moments["future"] + 7 * _DAY
+    elif moments and len({each.year for each in moments.values()}) > 1:
+        own = {name.partition(" ")[2]: each for name, each in moments.items() if each.year == now.year}
+        moments |= {f"this {name}".strip(): each for name, each in own.items()}
     return moments
 
 
@@ -108,14 +138,26 @@ def duration_of(text: str, languages: tuple[str, ...]) -> datetime.timedelta | N
 
 
 @functools.cache
-def _after_noon(languages: tuple[str, ...]) -> frozenset[str]:
-    known = map(_known_to_dateparser, languages)
-    return frozenset(
-        word.lower().replace(".", "")
-        for each in known
-        for key in ("pm", "afternoon", "evening")
-        for word in each.get(key, ())
-    )
+def _day_periods(languages: tuple[str, ...]) -> dict[str, Collection[int]]:
+    """The hours that a word such as "pm" or "evening" allows."""
+    from babel import Locale
+
+    found: dict[str, Collection[int]] = {}
+    for language in reversed(languages):
+        days = _known_to_dateparser(language)["relative-type"].get("in 1 day", ())
+        for period, name in Locale.parse(language).day_periods["stand-alone"]["wide"].items():
+            # Where the word for morning is that for tomorrow, it says nothing of the hour.
+            if (word := name.lower().split()[-1]) not in days and period[:-1] in _HOURS:
+                found[word] = _HOURS[period[:-1]]
+        found |= dict.fromkeys(_known_to_dateparser(language)["pm"], _HOURS["afternoon"])
+    return found
+
+
+def _hours_allowed(following: str, languages: tuple[str, ...]) -> Collection[int]:
+    words, periods = re.findall(r"\w+", following.lower().replace(".", ""))[:3], _day_periods(languages)
+    if words and words[0] in _known_to_dateparser(languages[0])["am"]:  # Elsewhere it may be a verb.
+        return _HOURS["morning"]
+    return next((periods[word] for word in words if word in periods), range(25))
 
 
 def clock_readings(words: list[str], following: str, languages: tuple[str, ...]) -> dict[str, datetime.time]:
@@ -137,13 +179,11 @@ def clock_readings(words: list[str], following: str, languages: tuple[str, ...])
         ways = {"plain": (first, second), "after": (second, first), "before": (second, -first)}
     else:
         return {}
-    is_pm = not _after_noon(languages).isdisjoint(
-        following.lower().replace(".", "").replace(",", " ").split()[:3]
-    )
+    allowed = _hours_allowed(following, languages)
     return {
         f"{name} {half}": datetime.time(*divmod((hours * 60 + minutes) % 1440, 60))
         for name, (hour, minutes) in ways.items()
         if 0 <= hour <= 24 and abs(minutes) < 60
         for half, hours in (("as-written", hour), ("am", hour % 12), ("pm", hour % 12 + 12))
-        if half == "pm" or not (is_pm or (hour > 12 and half == "am"))
+        if (half == "as-written" if hour > 12 else hours in allowed)
     }

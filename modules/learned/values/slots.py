@@ -102,7 +102,9 @@ class Slot:
             )
 
         inside = [shape(word) for word in words.lower[start:end]]
+        is_worded = any(word.isalpha() for word in inside[1:-1])
         return [
+            *(f"worded {is_worded}", f"just after {words.key(max(0, start - 2), start)}"),
             *("always", f"for {self.path}", f"is {' '.join(inside)}", *(f"in {word}" for word in inside)),
             *(f"before {word}" for word in words.lower[max(0, start - _NEARBY) : start]),
             *(f"after {word}" for word in words.lower[end : end + _NEARBY]),

@@ -154,6 +154,7 @@ def _fit_board(
     weights, trust = fit(fitting), _fit_trust([trial for each in folds for trial in each])
     trials = [graded(trust, tried(weights, rows[number])) for number in held]
     thresholds, fitted = certify(planning, trials, settings, len(rows))
+    del fitted.record["reference"]  # Its guesses give another confidence than the one that is graded here.
     fitted.stage = Parser(
         weights, fit([list(range(len(rows)))]), trust, english, most_characters, **thresholds
     )

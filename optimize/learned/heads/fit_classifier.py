@@ -17,8 +17,10 @@ from adjudge.modules.learned.heads.features import (
     KERNEL_SHARPNESS,
     Classifier,
     FeatureSpace,
+    Sketch,
     any_word_grams,
     letter_grams,
+    likeness_to,
 )
 from adjudge.modules.learned.heads.neighbours import centred, kernel
 from adjudge.runtime.encoder.encoder import Vectors
@@ -31,6 +33,7 @@ _FEW_ROWS = 20
 _UNLABELLED_WEIGHT = 0.5
 _HINGE_STEPS = 12
 _ROWS_AT_ONCE = 4000
+_SKETCHED_TERMS, _SKETCH_SIZE, _SKETCH_LANDMARKS, _SKETCH_RIDGE = 5000, 128, 1500, 0.15
 
 
 def in_turns(groups: Sequence[Any], seed: int) -> list[int]:
@@ -74,20 +77,31 @@ def term_matrix(space: FeatureSpace, texts: Sequence[str]) -> Any:
     return scipy.sparse.csr_matrix((np.concatenate(weights), np.concatenate(terms), starts), shape)
 
 
-class Design:
-    """Some rows in a feature space, ready for any number of classifiers. Unlabelled ones come last."""
+def fit_sketch(
+    space: FeatureSpace, texts: Sequence[str], vectors: Vectors, groups: Sequence[Any], seed: int
+) -> Sketch:
+    """A ridge regression from the commonest terms to the main directions of the encoder's vectors."""
+    terms = term_matrix(space, texts)[:, :_SKETCHED_TERMS]
+    directions = np.linalg.svd(space.landmarks, full_matrices=False)[2][:_SKETCH_SIZE]
+    gram = (terms.T @ terms).toarray()
+    gram[np.diag_indices_from(gram)] += _SKETCH_RIDGE
+    targets = terms.T @ (centred(vectors, space.centre) @ directions.T)
+    by_term = scipy.linalg.cho_solve(scipy.linalg.cho_factor(gram.T, overwrite_a=True), targets)
+    by_term = np.ascontiguousarray(by_term.astype(np.float16), np.float32)
+    landmarks = terms[in_turns(groups, seed)[:_SKETCH_LANDMARKS]] @ by_term
+    return Sketch(by_term, centred(landmarks, np.zeros(1, np.float32)))
 
-    def __init__(
-        self, space: FeatureSpace, texts: Sequence[str], vectors: Vectors, unlabelled: Vectors | None = None
-    ) -> None:
-        self._terms = term_matrix(space, texts)
-        gram = _RIDGE * np.exp(KERNEL_SHARPNESS * (space.landmarks @ space.landmarks.T - 1), dtype=np.float64)
-        vectors = vectors if unlabelled is None else np.vstack([vectors, unlabelled])
-        self._weights = np.where(np.arange(len(vectors)) < len(texts), 1, _UNLABELLED_WEIGHT)[:, None]
-        self._likeness = np.empty((len(vectors), len(space.landmarks)), np.float32)
+
+class _Kernel:
+    """Ridge regression on some rows' likeness to landmarks. Rows after the `labelled` ones weigh less."""
+
+    def __init__(self, landmarks: Vectors, vectors: Vectors, labelled: int) -> None:
+        gram = _RIDGE * np.exp(KERNEL_SHARPNESS * (landmarks @ landmarks.T - 1), dtype=np.float64)
+        self._weights = np.where(np.arange(len(vectors)) < labelled, 1, _UNLABELLED_WEIGHT)[:, None]
+        self._likeness = np.empty((len(vectors), len(landmarks)), np.float32)
         for start in range(0, len(vectors), _ROWS_AT_ONCE):
             rows = slice(start, start + _ROWS_AT_ONCE)
-            self._likeness[rows] = space.likeness(vectors[rows])
+            self._likeness[rows] = likeness_to(landmarks, vectors[rows])
             exact = self._likeness[rows] * np.sqrt(self._weights[rows], dtype=np.float64)
             gram += exact.T @ exact
         gram[np.diag_indices_from(gram)] += 1e-5  # Copies of one text make it singular.
@@ -96,6 +110,30 @@ class Design:
     def _solve(self, targets: Any) -> Any:
         weighted = (targets * self._weights).astype(np.float32)
         return scipy.linalg.cho_solve(self._factor, self._likeness.T @ weighted, check_finite=False)
+
+    def fit(self, is_answer: Any, hinge: bool, guessed: Any = None) -> Vectors:
+        weights = self._solve(is_answer if guessed is None else np.vstack([is_answer, guessed]))
+        earlier = None
+        for step in range(_HINGE_STEPS * hinge):
+            scores = self._likeness @ weights.astype(np.float32)
+            ahead = scores if earlier is None else scores + step / (step + 3) * (scores - earlier)
+            weights = self._solve(np.where(is_answer, np.maximum(ahead, 1), np.minimum(ahead, 0)))
+            earlier = scores
+        return np.ascontiguousarray(weights.T, np.float32)
+
+
+class Design:
+    """Some rows in a feature space, ready for any number of classifiers. Unlabelled ones come last."""
+
+    def __init__(
+        self, space: FeatureSpace, texts: Sequence[str], vectors: Vectors, unlabelled: Vectors | None = None
+    ) -> None:
+        self._terms, self._sketched = term_matrix(space, texts), None
+        vectors = vectors if unlabelled is None else np.vstack([vectors, unlabelled])
+        self._kernel = _Kernel(space.landmarks, vectors - space.centre, len(texts))
+        if sketch := space.sketch:
+            sketched = self._terms[:, : len(sketch.by_term)] @ sketch.by_term
+            self._sketched = _Kernel(sketch.landmarks, sketched, len(texts))
 
     def fit(
         self,
@@ -111,18 +149,8 @@ class Design:
         With `hinge`, scores beyond their target cost nothing. That suits clean labels, and not noisy ones.
         """
         is_answer = np.arange(len(labels)) == np.array(answers)[:, None]
-        weights, earlier = (
-            self._solve(is_answer if guessed is None else np.vstack([is_answer, guessed])),
-            None,
-        )
-        for step in range(_HINGE_STEPS * hinge):
-            scores = self._likeness @ weights.astype(np.float32)
-            ahead = scores if earlier is None else scores + step / (step + 3) * (scores - earlier)
-            weights, earlier = (
-                self._solve(np.where(is_answer, np.maximum(ahead, 1), np.minimum(ahead, 0))),
-                scores,
-            )
-        by_landmark = weights.T
+        by_landmark = self._kernel.fit(is_answer, hinge, guessed)
+        by_sketch = self._sketched.fit(is_answer, hinge) if self._sketched else None
         by_term, bias = np.zeros((self._terms.shape[1], len(labels))), np.zeros(len(labels))
         if len(labels) > 1 and term_share:
             with warnings.catch_warnings(action="ignore"):  # Of many classes, or of stopping early.
@@ -134,6 +162,4 @@ class Design:
             by_term, bias = share * svm.coef_.T * sides, share * svm.intercept_ * sides
         # Half precision is plenty for these, and halves the saved program.
         by_term = np.ascontiguousarray(by_term.astype(np.float16), np.float32)
-        return Classifier(
-            labels, np.ascontiguousarray(by_landmark, np.float32), by_term, bias.astype(np.float32)
-        )
+        return Classifier(labels, by_landmark, by_term, bias.astype(np.float32), by_sketch)

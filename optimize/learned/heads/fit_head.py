@@ -15,7 +15,7 @@ from adjudge.modules.learned.heads.filling import Fields, Finder, name_of
 from adjudge.modules.learned.heads.head import Head
 from adjudge.modules.learned.heads.text import Text
 from adjudge.modules.learned.values.slots import Slot
-from adjudge.optimize.learned.heads.fit_classifier import Design, fit_space
+from adjudge.optimize.learned.heads.fit_classifier import Design, fit_sketch, fit_space
 from adjudge.optimize.learned.heads.fit_several import fit_several
 from adjudge.optimize.learned.heads.fit_tagger import fit_taggers
 from adjudge.optimize.learned.heads.locating import Wanted, fit_readings
@@ -56,6 +56,8 @@ def fit_head(examples: Sequence[Example], recipe: Recipe) -> Head:
     everything, pool = [*examples, *recipe.headings, *recipe.hints], recipe.pool
     groups = [example.name or json.dumps(example.fields) for example in everything]
     space = fit_space(*_texts_and_vectors(everything), groups, recipe.seed, pool.vectors if pool else None)
+    if recipe.is_quick_too:
+        space.sketch = fit_sketch(space, *_texts_and_vectors(everything), groups, recipe.seed)
     chooser = None
     if recipe.headings:
         names = list(dict.fromkeys(example.name for example in [*recipe.headings, *examples]))

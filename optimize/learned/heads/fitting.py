@@ -6,7 +6,7 @@ import functools
 import math
 import random
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import Any
 
 from adjudge.modules.learned.heads.archive import pack
@@ -19,53 +19,28 @@ from adjudge.modules.schema.case import Row
 from adjudge.optimize.dataset import may_certify
 from adjudge.optimize.learned import bounds
 from adjudge.optimize.learned.advice import USUAL_FALL, fall_of
-from adjudge.optimize.learned.bounds import Graded
 from adjudge.optimize.learned.heads.choosing import choose_encoder
 from adjudge.optimize.learned.heads.doubts import doubtful_labels
-from adjudge.optimize.learned.heads.fit_quick import fit_quick, tried_quickly
+from adjudge.optimize.learned.heads.fit_quick import certify_in_tiers
 from adjudge.optimize.learned.heads.losses import by_class, by_field, floors_of
 from adjudge.optimize.learned.heads.material import Material
 from adjudge.optimize.learned.heads.study import Given, Study
-from adjudge.optimize.learned.heads.trials import FEW_ROWS, Item, Trial, cross_validate, fit_trust, try_head
+from adjudge.optimize.learned.heads.trials import (
+    FEW_ROWS,
+    Item,
+    Trial,
+    Tried,
+    cross_validate,
+    fit_trust,
+    try_head,
+)
 from adjudge.optimize.learned.heads.tuned import fit_tuned
 
 _MOST_ROWS_TO_COMPARE_LOSSES = 20_000
 _LEAST_TO_KEEP_APART = 40  # Fewer rows certify next to nothing.
-_ALWAYS = 1.0
 _UNFAMILIAR_SHARE = 0.01
 _OTHER_BUDGETS = (0.02, 0.05, 0.1, 0.2)
 _QUICK_FOLDS, _SLOW_FOLDS, _MOST_QUICK_ROWS = 10, 5, 1600
-
-
-@dataclass(frozen=True)
-class Tried:
-    """Trials on rows that the heads had not seen, and what was learnt from them."""
-
-    trials: list[Trial]
-    known: Calibration
-    none_below: float
-
-    def graded(self, trials: Sequence[Trial] | None = None) -> list[Graded]:
-        known = self.known
-
-        def confidence(trial: Trial) -> float | None:
-            item = trial.item
-            is_covered = known.covers(item.shape) and known.is_familiar(item.example.text, trial.prediction)
-            found = known.confidence(trial.prediction) if is_covered else None
-            return (
-                found
-                if found and trial.outcome is not None and known.is_above_floor(trial.outcome, found)
-                else None
-            )
-
-        return [
-            Graded(t.item.row, confidence(t), t.outcome, t.right)
-            for t in (self.trials if trials is None else trials)
-        ]
-
-    def drawn(self) -> list[Graded]:
-        """Only rows that are like traffic say what traffic will get."""
-        return [each for each in self.graded() if may_certify(each.row)]
 
 
 def fit_heads(
@@ -149,15 +124,14 @@ class Fitting:
 
     def _certified(self) -> tuple[Tried, list[Head], Any, Fitted]:
         tried, head, trials = self._on_held_out_rows
-        if self._material.may_be_quick:
-            self._quick = fit_quick(self._material, tried.known, tried.trials, len(trials))
-        if self._quick:  # What the fast tier leaves is harder, so confidence is learnt from that alone.
-            pairs = zip(tried.trials, self._through_both_tiers(tried, tried.trials), strict=True)
-            trust = fit_trust([trial for trial, graded in pairs if graded.confidence != _ALWAYS])
-            tried = replace(tried, known=replace(tried.known, trust=trust or tried.known.trust))
-        planning, graded = (self._through_both_tiers(tried, each) for each in (tried.trials, trials))
-        heads, thresholds = [head], bounds.certified_thresholds(planning, graded, self._budgets)
-        quick_share = sum(each.confidence == _ALWAYS for each in graded) / max(1, len(graded))
+        if self._material.may_be_quick and (tiers := certify_in_tiers(self._material, tried, trials)):
+            self._quick, threshold, graded = tiers
+            thresholds = bounds.Thresholds({None: threshold})
+        else:
+            graded = tried.graded(trials)
+            thresholds = bounds.certified_thresholds(tried.graded(), graded, self._budgets)
+        heads = [head]
+        quick_share = sum(each.confidence == bounds.QUICK for each in graded) / max(1, len(graded))
         is_out_of_reach = not any(each is not None for each in thresholds.values())
         tried = replace(tried, trials=[*tried.trials, *trials])
         if is_out_of_reach:  # No row need be kept apart any more.
@@ -171,19 +145,6 @@ class Fitting:
         if is_out_of_reach:
             fitted.record.update(cross_validated=True, tiers=self._tiers())
         return tried, heads, thresholds, fitted
-
-    def _through_both_tiers(self, tried: Tried, trials: list[Trial]) -> list[Graded]:
-        """What the fast tier takes is answered at every threshold, so one test covers both."""
-        graded = tried.graded(trials)
-        for place, trial in enumerate(trials if self._quick else ()):
-            quick = tried_quickly(self._material, tried.known, trial)
-            if (
-                quick
-                and self._quick
-                and self._quick.confidence(quick.prediction) >= self._quick.least_confidence
-            ):
-                graded[place] = Graded(trial.item.row, _ALWAYS, quick.outcome, quick.right)
-        return graded
 
     @functools.cached_property
     def _on_held_out_rows(self) -> tuple[Tried, Head, list[Trial]]:
@@ -234,6 +195,7 @@ class Fitting:
             encoder_revision=edition.revision,
             encoder_pooling=edition.pooling,
             encoder_prefix=edition.prefix,
+            encoder_has_inner=edition.has_inner,
             schemas=material.schemas,
             allow_none=material.shape.allow_none,
             instructions=sorted({item.shape.instruction for item in items}),
@@ -287,7 +249,9 @@ class Fitting:
             [item for n, item in numbered[:_MOST_ROWS_TO_COMPARE_LOSSES] if bool(n % 4) == side]
             for side in (True, False)
         )
-        heads = (self._material.fit(fitted, hinge=hinge, plans={}) for hinge in (False, True))
+        heads = (
+            self._material.fit(fitted, hinge=hinge, plans={}, is_quick_too=False) for hinge in (False, True)
+        )
         plain, hinged = (
             sum(h.predict(x.example.text, allow_none=False).name == x.example.name for x in held)
             for h in heads

@@ -45,8 +45,9 @@ def places_of(slot: Slot, wanted: Wanted) -> list[Place]:
     """Where the value is stated, the fullest statement first."""
     words, found = wanted.words, list[Place]()
     for start, end in _candidates(slot, words, wanted.value):
-        is_inside = any(first <= start and end <= last for first, last in found)
-        if not is_inside and any(
+        # A day can be read from words that also hold a time, so its shorter statements may be needed.
+        is_needless = slot.kind != "date" and any(first <= start and end <= last for first, last in found)
+        if not is_needless and any(
             is_same(slot, each, wanted.value)
             for each in slot.readings(words, start, end, wanted.now).values()
         ):

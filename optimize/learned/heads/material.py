@@ -88,7 +88,7 @@ class Material:
         texts = self._read([(each.case, each.shape) for each in given])
         for each, text, located in zip(given, texts, self.study.located, strict=True):
             # Token vectors are most of the memory, so only the words' are kept, and only for fields.
-            text.encoded = replace(text.encoded, tokens=text.encoded.tokens[:0].copy(), spans=[])
+            text.encoded = replace(text.encoded, tokens=text.encoded.tokens[:0].copy(), spans=[], inner=None)
             example = Example(text, each.name, each.fields, may_certify(each.row), located)
             items.append(Item(each.row, each.case, each.shape, example))
             self._bar.update(max(0, len(items) * _ENCODING_PERCENT // len(given) - self._bar.n))

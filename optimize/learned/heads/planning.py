@@ -222,6 +222,10 @@ def _locate_all(
     return located
 
 
+def _overlaps(first: Place, second: Place) -> bool:
+    return first[0] < second[1] and second[0] < first[1]
+
+
 def _locate(plan: TypePlan, slots: dict[str, Slot], row: Studied, sides: dict[str, list[bool]]) -> Located:
     """Values with the fewest and longest statements go first, and no two overlap."""
     wanted = [
@@ -233,14 +237,12 @@ def _locate(plan: TypePlan, slots: dict[str, Slot], row: Studied, sides: dict[st
     ]
     located: Located = []
     anchors: dict[Any, Place] = {}
-    for leaf, item, value, places in sorted(
-        wanted, key=lambda each: (each[0].key in sides, each[3][0][0] - each[3][0][1])
-    ):
-        free = [
-            (start, end)
-            for start, end in places
-            if all(end <= first or last <= start for _, (first, last), _ in located)
-        ]
+    wanted.sort(key=lambda each: (each[0].key in sides, each[3][0][0] - each[3][0][1]))
+    for number, (leaf, item, value, places) in enumerate(wanted):
+        free = [place for place in places if not any(_overlaps(place, taken) for _, taken, _ in located)]
+        if leaf.kind == "date":
+            others = [each[3] for each in wanted[number + 1 :]]
+            free.sort(key=lambda place: sum(_overlaps(place, each[0]) for each in others))
         if leaf.key in sides and (anchor := anchors.get((leaf.within, item))):
             free.sort(key=lambda place: max(anchor[0] - place[1], place[0] - anchor[1]))
             sides[leaf.key] += [place[0] < anchor[0] for place in free[:1]]

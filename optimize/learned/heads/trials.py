@@ -10,12 +10,14 @@ import numpy as np
 from sklearn.linear_model import LogisticRegression
 
 from adjudge.modules.core.decision import Decision
+from adjudge.modules.learned.heads.calibration import Calibration
 from adjudge.modules.learned.heads.head import Head, Prediction
 from adjudge.modules.learned.heads.shape import Shape
 from adjudge.modules.learned.heads.stage import outcome_of, typed_value
 from adjudge.modules.schema.case import NO_ANSWER, Row
 from adjudge.modules.schema.tidying import scored_form
-from adjudge.optimize.dataset import TAUGHT
+from adjudge.optimize.dataset import TAUGHT, may_certify
+from adjudge.optimize.learned.bounds import Graded
 from adjudge.optimize.learned.heads.fit_head import Example
 from adjudge.optimize.learned.logistic import LEAST_ROWS_TO_CALIBRATE
 from adjudge.runtime.json_schema import resolve
@@ -48,6 +50,37 @@ class Trial:
     """None if the guess fails a check, and so would never be given."""
     right: bool
     head: Head | None = None
+
+
+@dataclass(frozen=True)
+class Tried:
+    """Trials on rows that the heads had not seen, and what was learnt from them."""
+
+    trials: list[Trial]
+    known: Calibration
+    none_below: float
+
+    def graded(self, trials: Sequence[Trial] | None = None) -> list[Graded]:
+        known = self.known
+
+        def confidence(trial: Trial) -> float | None:
+            item = trial.item
+            is_covered = known.covers(item.shape) and known.is_familiar(item.example.text, trial.prediction)
+            found = known.confidence(trial.prediction) if is_covered else None
+            return (
+                found
+                if found and trial.outcome is not None and known.is_above_floor(trial.outcome, found)
+                else None
+            )
+
+        return [
+            Graded(t.item.row, confidence(t), t.outcome, t.right)
+            for t in (self.trials if trials is None else trials)
+        ]
+
+    def drawn(self) -> list[Graded]:
+        """Only rows that are like traffic say what traffic will get."""
+        return [each for each in self.graded() if may_certify(each.row)]
 
 
 def wrong_fields(item: Item, prediction: Prediction) -> list[str]:
