@@ -5,6 +5,7 @@ import asyncio
 import itertools
 import json
 import os
+import random
 import re
 import subprocess
 import sys
@@ -31,8 +32,9 @@ async def client(port: int, bodies, ends: float, times: list[float], lost: list[
 async def load(port: int, bodies, seconds: float) -> str:
     times, lost, ends = [], [], time.perf_counter() + seconds
     await asyncio.gather(*(client(port, bodies, ends, times, lost) for _ in range(options.clients)))
-    p99 = sorted(times)[int(len(times) * 0.99)]
-    return f"{len(times) / seconds:.0f} a second, p99 {p99 * 1000:.0f} ms, {len(lost)} lost"
+    median, p99 = (sorted(times)[int(len(times) * share)] * 1000 for share in (0.5, 0.99))
+    waits = f"median {median:.0f} ms, p99 {p99:.0f} ms"
+    return f"{len(times) / seconds:.0f} a second, {waits}, {len(lost)} lost"
 
 
 parser = argparse.ArgumentParser(description=__doc__)
@@ -42,7 +44,8 @@ parser.add_argument("--released", metavar="RELEASED")
 parser.add_argument("--seconds", type=int, default=10)
 parser.add_argument("--clients", type=int, default=32)
 options = parser.parse_args()
-rows = map(json.loads, (options.data / "banking77/test.jsonl").read_text().splitlines())
+rows = [*map(json.loads, (options.data / "banking77/test.jsonl").read_text().splitlines())]
+random.Random(0).shuffle(rows)  # The file is in the order of its labels, which no traffic is.
 bodies = itertools.cycle([json.dumps({"context": row["context"]}).encode() for row in rows])
 runs = [("today", [], {}), ("today", ["--workers", "2"], {})]
 for version, flags, variables in runs + [("released", [], {"PYTHONPATH": options.released})] * bool(

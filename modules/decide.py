@@ -11,28 +11,20 @@ import pydantic
 from adjudge.modules.choose import ChoiceCase, Choose
 from adjudge.modules.core.bank import Group
 from adjudge.modules.core.filling import ask_fields, defaults, fill_demo, to_ask, typed_fields
-from adjudge.modules.core.hooks import demos_for, lm_of
+from adjudge.modules.core.hooks import demos_for
 from adjudge.modules.core.question import Asking
 from adjudge.modules.core.values import case_of, inputs_of
-from adjudge.modules.learned.names import NAMES_ENCODER, names_for
-from adjudge.modules.learned.protocol import HeavyPart
-from adjudge.modules.schema.case import NO_ANSWER, Row, Settled
+from adjudge.modules.schema.case import NO_ANSWER, Row
 from adjudge.modules.schema.context import now_of
 from adjudge.modules.schema.form import Form
-from adjudge.modules.schema.types import TypeSpec
 from adjudge.runtime.errors import InputError
-from adjudge.runtime.models import is_built_in
 from adjudge.runtime.text import quoted, shorten
 from adjudge.signatures.fill import FillFields
-
-_CLEAR_LEAD = 0.12
 
 
 @dataclass
 class DecideCase(ChoiceCase):
     chosen: Form | None = None
-    is_named: bool = False
-    """Its type was picked by name, and not by the model."""
     _forms: dict[str, Form] = field(default_factory=dict)
 
     def form(self, item: Any) -> Form:
@@ -78,7 +70,7 @@ class Decide(Choose):
         return self.type_name(row["expected"])
 
     def ask(self, case: DecideCase) -> Asking[Any]:  # type: ignore[override]
-        spec = self._without_asking(case) or (yield from self.ask_type(case))
+        spec = case.types[str(case.settled.name)] if case.settled else (yield from self.ask_type(case))
         if spec is None:
             return None
         form = case.chosen = case.form(spec.name)
@@ -90,31 +82,6 @@ class Decide(Choose):
                 )
             ),
         )
-
-    def _trusts_names(self, case: ChoiceCase) -> bool:
-        """A clear lead by name was measured to beat the built-in model's choice, which takes seconds."""
-        lm, is_open = lm_of(self), case.allow_none or self.compiled.stage or self.compiled.advises_only
-        may_skip = lm is not None and is_built_in(lm) and self.escalate != "uncertified"
-        return may_skip and not is_open and len(case.types) > 1 and not self.predict.demos
-
-    def part_for(self, case: ChoiceCase, *, to_ask: bool) -> HeavyPart | None:
-        return NAMES_ENCODER if to_ask and self._trusts_names(case) else super().part_for(case, to_ask=to_ask)
-
-    def _without_asking(self, case: DecideCase) -> TypeSpec | None:
-        if case.settled and not case.is_named:
-            return case.types[str(case.settled.name)]
-        case.settled = None  # After a failed check, the model chooses.
-        if case.chosen or not self._trusts_names(case) or not (names := names_for(case.types.schemas())):
-            return None
-        scores = names.by_name(names.encode(case.text))
-        second, best = sorted(scores, key=scores.__getitem__)[-2:]
-        if scores[best] - scores[second] < _CLEAR_LEAD:
-            return None
-        form = case.form(best)
-        if not form.open or "type" in form.open:  # `field_sources` could not say who chose.
-            return None
-        case.settled, case.is_named = Settled(best, {"type": best}, tuple(form.open), None), True
-        return form.spec
 
     def _fill_demos(self, case: DecideCase, form: Form) -> Iterator[Row]:
         for demo in demos_for(self, self.fill, case, Group(form.spec.name, self.group_of)):

@@ -22,7 +22,9 @@ from test_few_labels import TICKETS
 from test_server import serving
 
 import adjudge
+from adjudge.modules.learned.drift import Seen, compare, tally
 from adjudge.optimize.evaluation.sequential import alarm_at, running_interval
+from adjudge.optimize.learned.certify import certified_threshold, plan_thresholds
 from adjudge.testing import ScriptedLM
 
 ROOT = Path(__file__).parent.parent
@@ -195,7 +197,7 @@ def test_the_fast_tier_needs_no_encoder_and_refuses_strange_input(folder):
     assert len(wrong) > 0.8 * len(LIVE) and statistics.mean(wrong) < 0.08
 
 
-def test_workers_share_the_log_and_the_metrics_and_are_replaced(folder, tmp_path):
+def test_workers_share_the_log_and_the_metrics_and_are_replaced(folder, cli, tmp_path):
     with serving(folder, "--only", "--lm", "none", "--workers", 2, "--log", tmp_path / "log") as client:
         parent = psutil.Process(client.process.pid)
         eventually(lambda: len(parent.children()) == 2)
@@ -208,6 +210,7 @@ def test_workers_share_the_log_and_the_metrics_and_are_replaced(folder, tmp_path
             for _ in range(30)
         }
         eventually(lambda: 'source="learned"} 30.0' in client.get("/metrics").text)
+        assert "in use" in cli("serve", folder, "--workers", 2, "--port", client.base_url.port).stderr
         workers = parent.children()
         client.process.send_signal(signal.SIGTERM)
         assert client.process.wait(30) == 0 and not any(each.is_running() for each in workers)
@@ -311,3 +314,17 @@ def test_the_agent_recipes(folder, tmp_path, monkeypatch):
             text=True,
         )
         assert (done.returncode, name in done.stderr) == (code, bool(code))
+
+
+def test_a_fast_tier_that_errs_does_not_cost_the_certificate():
+    """Its confident half is right, and its other half is not. The encoder is right on all."""
+    rows = [(0.99, True, 0.98, True)] * 300 + [(0.9, n % 5 > 0, 0.95, True) for n in range(300)]
+    threshold = certified_threshold(plan_thresholds(rows, 1, 0.02), rows, 0.02)
+    assert 0.9 < threshold <= 0.95
+
+
+def test_chance_differences_among_many_classes_are_no_drift():
+    chance = np.random.default_rng(0)
+    held, live = ([Seen("quick", str(n)) for n in chance.integers(150, size=size)] for size in (4000, 500))
+    assert compare(tally(held), live)["shifts"]["classes"] < 0.05
+    assert compare(tally(held), live[:350] + [Seen("quick", "7")] * 150)["alarms"] == ["classes"]

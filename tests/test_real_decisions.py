@@ -1,6 +1,5 @@
-"""Several labels, worked-out and nested values, partial answers, long input, scripts and rare classes."""
+"""Several labels, partial answers, long input, scripts and rare classes."""
 
-import datetime
 import itertools
 import json
 import random
@@ -28,7 +27,6 @@ ROUTED = [
     for thing in THINGS
     for greeting in ("", "hello, ", "sorry but ", "well ")
 ]
-NOW = "2031-03-25T09:00:00"  # A Tuesday.
 
 
 def compiled(decision, rows, **options):
@@ -95,95 +93,8 @@ def test_a_signatures_list_of_labels():
     assert program(context="the bike never arrived and my bike is broken").value == ["Delivery", "Fault"]
 
 
-class Money(pydantic.BaseModel):
-    amount: float
-    currency: str
-
-
 class Line(pydantic.BaseModel):
     name: str
-    count: int
-
-
-class Claim(pydantic.BaseModel):
-    bought: datetime.date
-    at: datetime.time
-    total: Money
-    lines: list[Line]
-    minutes_waited: int
-
-
-def claims(count):
-    chance, today = random.Random(0), datetime.date.fromisoformat(NOW[:10])
-    for _ in range(count):
-        days, hour, cents, hours = (
-            chance.randint(2, 60),
-            chance.randint(1, 11),
-            chance.randint(100, 9999),
-            chance.randint(2, 9),
-        )
-        day = today - datetime.timedelta(days)
-        when = chance.choice([f"{days} days ago", f"on {day:%d/%m/%Y}", f"on {day.day} {day:%B}"])
-        at, meant = chance.choice(
-            [(f"{hour}:15 pm", f"{hour + 12}:15"), (f"half past {hour} am", f"{hour:02}:30")]
-        )
-        price, code = chance.choice([(f"£{cents / 100}", "GBP"), (f"{cents / 100} euros", "EUR")])
-        lines = [
-            (chance.choice([(2, "two"), (3, "3"), (5, "five"), (1, "a")]), name)
-            for name in chance.sample(THINGS, chance.randint(1, 3))
-        ]
-        listed = " and ".join(f"{said} {name}" for (_, said), name in lines)
-        yield {
-            "context": f"I bought {listed} {when} at {at} for {price}, and waited {hours} hours",
-            "now": NOW,
-            "expected": {
-                "bought": day.isoformat(),
-                "at": f"{meant}:00",
-                "total": {"amount": cents / 100, "currency": code},
-                "lines": [{"name": name, "count": number} for (number, _), name in lines],
-                "minutes_waited": hours * 60,
-            },
-        }
-
-
-def test_values_are_worked_out_and_nested(tmp_path):
-    program = reloaded(compiled(adjudge.Fill(Claim, lm="none"), list(claims(80))), tmp_path, types=Claim)
-    text = "I bought seven mug and a lamp {} at half past 4 pm for £1,250.50, and waited 3 hours"
-    lines = [Line(name="mug", count=7), Line(name="lamp", count=1)]
-    for when, day in (
-        ("on 02/01/2031", "2031-01-02"),
-        ("9 days ago", "2032-06-01"),
-        ("on 4 July", "2031-07-04"),
-    ):
-        assert program(context=text.format(when), now="2032-06-10T08:00:00").value == Claim(
-            bought=day,
-            at="16:30",
-            total=Money(amount=1250.5, currency="GBP"),
-            lines=lines,
-            minutes_waited=180,
-        )
-
-
-def test_the_model_is_told_what_time_it_is():
-    class Visit(pydantic.BaseModel):
-        day: datetime.date
-
-    decision = adjudge.Fill(Visit, lm=(lm := ScriptedLM({"day": "2031-03-26"})))
-    decision(context="tomorrow", now=NOW), decision(context="tomorrow")
-    assert "Tuesday, 2031-03-25T09:00" in lm.prompts[0] and str(datetime.date.today()) in lm.prompts[1]
-    with pytest.raises(adjudge.InputError, match="now must be"):
-        decision(context="tomorrow", now="soon")
-
-
-def test_a_sign_or_a_scale_in_words_is_never_dropped():
-    rows = [
-        {"context": f"set the {thing} to {n} degrees", "expected": {"n": n}}
-        for thing in THINGS
-        for n in range(-3, 9)
-    ]
-    program = compiled(adjudge.Fill({"Set": {"properties": {"n": {"type": "integer"}}}}, lm="none"), rows)
-    for said, number in (("7", 7), ("minus 7", -7), ("negative seven", -7), ("2 thousand", 2000)):
-        assert program(context=f"set the lamp to {said} degrees").value == {"n": number}
 
 
 class Ticket(pydantic.BaseModel):

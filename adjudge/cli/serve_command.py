@@ -81,7 +81,7 @@ def _serve(options: argparse.Namespace) -> int:
     from adjudge.cli.served import served_for
     from adjudge.server.app import create_app
     from adjudge.server.connections import ImpatientProtocol
-    from adjudge.server.workers import in_workers
+    from adjudge.server.workers import in_workers, listening
 
     token = os.environ.get(TOKEN_VARIABLE, "").strip() or None
     for name in ("queue", "workers"):
@@ -95,7 +95,7 @@ def _serve(options: argparse.Namespace) -> int:
         served = served_for(options, with_built_ins=not options.only)
         app = create_app(served, token=token, queue=options.queue)
         host, port = listener.getsockname()[:2]
-        listener.listen(2048)
+        listeners = listening(listener, options.workers)
         print(
             f"Serving {', '.join(served)} at http://{f'[{host}]' if ':' in host else host}:{port}",
             file=sys.stderr,
@@ -111,13 +111,13 @@ def _serve(options: argparse.Namespace) -> int:
             ws="none",
         )
 
-        def serve() -> None:
+        def serve(own: socket.socket) -> None:
             for each in served.values():  # A worker that replaces another starts from the parent's programs.
                 each.refresh()
             _stop_quietly_on_sigterm()
-            uvicorn.Server(config).run([listener])
+            uvicorn.Server(config).run([own])
 
-        serve() if options.workers == 1 else in_workers(options.workers, serve)
+        serve(listener) if options.workers == 1 else in_workers(listeners, serve)
     return 0
 
 

@@ -72,7 +72,7 @@ def _drift(options: argparse.Namespace) -> int:
         lines.append(f"The first alarm came after {counted(found['first_alarm'], 'input')}.")
     for cluster in found["clusters"]:
         lines += [
-            f"{counted(cluster['inputs'], 'similar input')} passed on, such as:",
+            f"{counted(cluster['inputs'], 'similar input')} passed on or barely answered, such as:",
             *(f"  {quoted(text)}" for text in cluster["examples"]),
         ]
     print(json.dumps(found) if options.json else "\n".join(lines))

@@ -8,8 +8,8 @@ from collections.abc import Iterable, Mapping
 from typing import Any, NamedTuple
 
 WINDOW, LEAST_WINDOW = 500, 100
-# The share of inputs that must have moved.
-_LEAST_SHIFT = {"confidence": 0.08, "novelty": 0.04, "classes": 0.2}
+# The share of inputs that must have moved, in a full window. A part of one needs more.
+_LEAST_SHIFT = {"confidence": 0.1, "novelty": 0.04, "classes": 0.15}
 _LEAST_SURPRISE = 4.5  # In standard deviations. It is high because the test is made again and again.
 
 
@@ -41,14 +41,15 @@ def compare(reference: Mapping[str, Any], seen: Iterable[Seen]) -> dict[str, Any
     inputs, shifts, alarms = sum(recent["confidence"].values()), {}, []
     for name, least in _LEAST_SHIFT.items():
         shifts[name], surprise = _difference(reference[name], recent[name])
-        if inputs >= LEAST_WINDOW and shifts[name] >= least and surprise >= _LEAST_SURPRISE:
+        is_large = inputs >= LEAST_WINDOW and shifts[name] >= least * (WINDOW / inputs) ** 0.25
+        if is_large and surprise >= _LEAST_SURPRISE:
             alarms.append(name)
     status = "drifted" if alarms else "steady" if inputs >= LEAST_WINDOW else "too few"
     return {"status": status, "inputs": inputs, "alarms": alarms, "shifts": shifts}
 
 
 def _difference(first: Mapping[str, int], second: Mapping[str, int]) -> tuple[float, float]:
-    """The share that moved, and a two-sample chi-square as a normal deviate (Wilson and Hilferty)."""
+    """The share that moved beyond chance, and a chi-square as a normal deviate (Wilson and Hilferty)."""
     m, n, keys = sum(first.values()), sum(second.values()), first.keys() | second.keys()
     if not (m and n and len(keys) > 1):
         return 0.0, 0.0
@@ -56,4 +57,6 @@ def _difference(first: Mapping[str, int], second: Mapping[str, int]) -> tuple[fl
     chi_square = sum((a * n - b * m) ** 2 / (m * n * (a + b)) for a, b in pairs)
     spread = 2 / (9 * (len(keys) - 1))
     deviate = ((chi_square / (len(keys) - 1)) ** (1 / 3) - 1 + spread) / math.sqrt(spread)
-    return round(sum(abs(a / m - b / n) for a, b in pairs) / 2, 3), deviate
+    # With many classes, two samples of the same traffic differ by a lot, so that part is taken off.
+    by_chance = sum(math.sqrt(2 / math.pi * (a + b) * (1 - (a + b) / (m + n)) / (m * n)) for a, b in pairs)
+    return round(max(0.0, sum(abs(a / m - b / n) for a, b in pairs) - by_chance) / 2, 3), deviate

@@ -6,7 +6,7 @@ import contextlib
 import json
 import re
 from collections.abc import Iterator
-from datetime import UTC, datetime, timedelta
+from datetime import UTC, datetime, time, timedelta
 from decimal import MAX_PREC, Context, Decimal
 from itertools import chain, product, repeat
 from typing import Any
@@ -101,6 +101,8 @@ def scored_form(value: Any, schema: Any, root: Schema) -> Any:
             return str(Decimal(str(value)).normalize(Context(prec=MAX_PREC)))
         if any(option.get("format") == "duration" for option in options):
             return plain(_DURATION.validate_python(value))
+        if any(option.get("format") == "time" for option in options):
+            return time.fromisoformat(value).isoformat()
         if any(option.get("format") == "date-time" for option in options):
             moment = datetime.fromisoformat(value)
             return (moment.astimezone(UTC) if moment.tzinfo else moment).isoformat()
