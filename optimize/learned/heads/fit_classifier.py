@@ -83,13 +83,20 @@ def fit_sketch(
     """A ridge regression from the commonest terms to the main directions of the encoder's vectors."""
     terms = term_matrix(space, texts)[:, :_SKETCHED_TERMS]
     directions = np.linalg.svd(space.landmarks, full_matrices=False)[2][:_SKETCH_SIZE]
-    gram = (terms.T @ terms).toarray()
-    gram[np.diag_indices_from(gram)] += _SKETCH_RIDGE
-    targets = terms.T @ (centred(vectors, space.centre) @ directions.T)
-    by_term = scipy.linalg.cho_solve(scipy.linalg.cho_factor(gram.T, overwrite_a=True), targets)
+    targets = centred(vectors, space.centre) @ directions.T
+    if terms.shape[0] < terms.shape[1]:  # The same weights, from the smaller matrix.
+        by_term = terms.T @ _ridge(terms @ terms.T, targets)
+    else:
+        by_term = _ridge(terms.T @ terms, terms.T @ targets)
     by_term = np.ascontiguousarray(by_term.astype(np.float16), np.float32)
     landmarks = terms[in_turns(groups, seed)[:_SKETCH_LANDMARKS]] @ by_term
     return Sketch(by_term, centred(landmarks, np.zeros(1, np.float32)))
+
+
+def _ridge(products: Any, targets: Any) -> Any:
+    gram = products.toarray()
+    gram[np.diag_indices_from(gram)] += _SKETCH_RIDGE
+    return scipy.linalg.cho_solve(scipy.linalg.cho_factor(gram.T, overwrite_a=True), targets)
 
 
 class _Kernel:

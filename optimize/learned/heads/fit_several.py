@@ -6,12 +6,12 @@ from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
-import scipy.optimize
 import scipy.special
 
 from adjudge.modules.learned.heads.features import FeatureSpace
 from adjudge.modules.learned.heads.several import WORD_SHARPNESS, Several
 from adjudge.modules.learned.heads.text import Text
+from adjudge.optimize.learned.descent import descend
 from adjudge.optimize.learned.heads.fit_classifier import term_matrix
 
 _ITERATIONS, _PENALTY = 60, 0.03
@@ -34,7 +34,7 @@ def fit_several(
     cuts = np.cumsum([len(centre), vectors.shape[1], terms.shape[1]])
 
     def unpack(weights: Any) -> Any:
-        return np.split(weights.reshape(-1, len(labels)).astype(np.float32), cuts)
+        return np.split(weights.reshape(-1, len(labels)), cuts)
 
     def loss(weights: Any) -> tuple[float, Any]:
         by_word, by_vector, by_term, bias = unpack(weights)
@@ -46,12 +46,9 @@ def fit_several(
         by_words = stacked.T @ (odds * np.repeat(misses / totals, lengths, 0))
         slopes = np.vstack([by_words, vectors.T @ misses, terms.T @ misses, _BIAS_SCALE * misses.sum(0)])
         value = (np.logaddexp(0, scores) - truth * scores).sum() + _PENALTY / 2 * weights @ weights
-        return float(value), slopes.ravel() + _PENALTY * weights
+        return float(value), slopes.ravel().astype(np.float32) + _PENALTY * weights
 
-    options, start = {"maxiter": _ITERATIONS, "maxcor": 5}, np.zeros((cuts[-1] + 1) * len(labels))
-    by_word, by_vector, by_term, bias = unpack(
-        scipy.optimize.minimize(loss, start, jac=True, method="L-BFGS-B", options=options).x
-    )
+    by_word, by_vector, by_term, bias = unpack(descend(loss, (cuts[-1] + 1) * len(labels), _ITERATIONS))
     return Several(
         labels,
         centre,

@@ -7,7 +7,6 @@ from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
-import scipy.optimize
 import scipy.sparse
 
 from adjudge.modules.learned.heads.tagger import (
@@ -21,6 +20,7 @@ from adjudge.modules.learned.heads.tagger import (
     with_neighbours,
     word_features,
 )
+from adjudge.optimize.learned.descent import descend
 
 _ITERATIONS, _FEW_ROWS = 50, 1000
 _PENALTY = 0.1
@@ -66,11 +66,8 @@ def fit_taggers(
     tags, taggers = [_tags(len(words.spans), found) for words, found in rows], []
     known_values = {key: sorted(fields) for key, fields in known.items()}
     for vectors in (dense, dense[:, :0])[: 1 + plain_too]:
-        loss, options = _Loss(sparse, vectors, tags, len(repeats)), {"maxiter": _ITERATIONS, "maxcor": 5}
-        found = scipy.optimize.minimize(
-            loss, np.zeros(loss.size), jac=True, method="L-BFGS-B", options=options
-        )
-        by_feature, by_vector, moves = loss.unpack(found.x)
+        loss = _Loss(sparse, vectors, tags, len(repeats))
+        by_feature, by_vector, moves = loss.unpack(descend(loss, loss.size, _ITERATIONS))
         by_feature[index["bias"], 1::2] += _LEANING * min(1, _FEW_ROWS / len(rows)) ** 0.5
         by_feature = by_feature.astype(np.float16).astype(np.float32)  # It halves the saved program.
         taggers.append(
@@ -110,7 +107,7 @@ class _Loss:
         self.size = (sparse.shape[1] + dense.shape[1] + self._tags + 1) * self._tags
 
     def unpack(self, weights: Any) -> tuple[Any, Any, Any]:
-        matrix = weights.reshape(-1, self._tags).astype(np.float32)
+        matrix = weights.reshape(-1, self._tags)
         by_feature, by_vector, moves = np.split(
             matrix, np.cumsum([self._sparse.shape[1], self._dense.shape[1]])
         )
@@ -140,8 +137,8 @@ class _Loss:
         expected_moves[-1] = marginals[self._steps[0]].sum(0)
         every_word = np.arange(len(self._gold))
         gold_score = emissions[every_word, self._gold].sum() + (self._gold_moves * log_moves).sum()
-        value = sum(np.log(scale).sum() for scale in scales) - gold_score + _PENALTY / 2 * weights @ weights
+        value = sum(np.log(scale).sum() for scale in scales) - gold_score + _PENALTY / 2 * (weights @ weights)
         marginals[every_word, self._gold] -= 1
         misses = marginals.astype(np.float32)
         parts = [self._sparse_transposed @ misses, self._dense.T @ misses, expected_moves - self._gold_moves]
-        return float(value), np.vstack(parts).ravel() + _PENALTY * weights
+        return float(value), np.vstack(parts, dtype=np.float32).ravel() + _PENALTY * weights

@@ -9,7 +9,6 @@ from decimal import Decimal
 from typing import Any, NamedTuple
 
 import numpy as np
-import scipy.optimize
 import scipy.sparse
 
 from adjudge.modules.learned.heads.words import AnyWords
@@ -17,12 +16,13 @@ from adjudge.modules.learned.values.dates import date_words, filler_words
 from adjudge.modules.learned.values.quantities import currencies, numbers_in
 from adjudge.modules.learned.values.slots import DATED, NUMBERS, UNITS, Slot, features_of
 from adjudge.modules.schema.tidying import scored_form
+from adjudge.optimize.learned.descent import descend
 from adjudge.runtime.text import quoted
 
 Place = tuple[int, int]
 _LONGEST_DATE, _LONGEST_NUMBER, _LONGEST_CLOCK = 9, 6, 4
 _LEAST_USES, _LEAST_GAIN = 2, 0.03
-_PENALTY = 0.1
+_PENALTY, _ITERATIONS = 0.1, 60
 
 
 class Wanted(NamedTuple):
@@ -175,9 +175,7 @@ def fit_readings(found: Sequence[tuple[Slot, Wanted, Place]]) -> dict[str, float
         slope = matrix.T @ (odds / totals[owners] - odds * is_right / rights[owners])
         return np.log(totals / rights).sum() + _PENALTY / 2 * weights @ weights, slope + _PENALTY * weights
 
-    weights = scipy.optimize.minimize(
-        loss, np.zeros(len(index)), jac=True, method="L-BFGS-B", options={"maxiter": 60}
-    ).x
+    weights = descend(loss, len(index), _ITERATIONS)
     return {
         name: round(weight, 3)
         for name, weight in zip(index, weights.tolist(), strict=True)
