@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 
 from adjudge.modules.learned.heads.features import Classifier, FeatureSpace, Sketch
-from adjudge.modules.learned.heads.filling import Fields, Finder
+from adjudge.modules.learned.heads.filling import Fields, Finder, Worded
 from adjudge.modules.learned.heads.head import Head, Tuned
 from adjudge.modules.learned.heads.neighbours import Neighbours
 from adjudge.modules.learned.heads.quick import Quick
@@ -20,6 +20,7 @@ from adjudge.modules.learned.heads.reader import Part, Reader
 from adjudge.modules.learned.heads.several import Several
 from adjudge.modules.learned.heads.tagger import Tagger
 from adjudge.modules.learned.heads.v1.filler import Filler
+from adjudge.modules.learned.values.habits import Habits
 from adjudge.modules.learned.values.slots import Slot
 
 _PARTS = {
@@ -34,6 +35,8 @@ _PARTS = {
         Tuned,
         Fields,
         Finder,
+        Worded,
+        Habits,
         Several,
         Slot,
         Reader,

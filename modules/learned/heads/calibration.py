@@ -83,7 +83,9 @@ class Calibration:
 
     def is_familiar(self, text: Text, prediction: Prediction) -> bool:
         is_near = prediction.familiarity >= self.least_familiarity
-        return is_near and text.length <= self.most_characters and not text.is_strange
+        return (
+            is_near and text.length <= self.most_characters and not (text.is_strange or prediction.is_strange)
+        )
 
     def is_above_floor(self, outcome: str, confidence: float) -> bool:
         return confidence > (self.floors or {}).get(outcome, -1)

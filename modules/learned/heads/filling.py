@@ -15,7 +15,9 @@ from adjudge.modules.learned.heads.several import Several
 from adjudge.modules.learned.heads.tagger import Tagger
 from adjudge.modules.learned.heads.text import Text
 from adjudge.modules.learned.values.assembly import Found, assemble, put
+from adjudge.modules.learned.values.habits import Habits
 from adjudge.modules.learned.values.slots import Slot
+from adjudge.runtime.encoder.encoder import Vectors
 
 
 @dataclass
@@ -23,15 +25,32 @@ class Finder:
     """Types with few rows share one, since a date or a place looks the same in each."""
 
     slots: dict[str, Slot]
+    habits: Habits
     tagger: Tagger
     plain: Tagger | None = None
     """One that needs no vectors, for the fast tier."""
 
 
 @dataclass
+class Worded:
+    """A closed field by the word that speaks most for each value, where a classifier blurs the text."""
+
+    several: Several
+    """Its labels are the classifier's, as JSON."""
+    share: float
+
+    def blended(self, scores: Vectors, labels: list[Any], text: Text, features: Features) -> Vectors:
+        by_label = dict(zip(self.several.labels, self.several.scores(text, features), strict=True))
+        odds = np.array([by_label.get(json.dumps(label), 0.0) for label in labels])
+        chances: Vectors = np.exp(odds - np.logaddexp.reduce(odds))
+        return scores + self.share * (chances - scores)
+
+
+@dataclass
 class Fields:
     closed: dict[str, Classifier]
     """By field, or by a nested one's path as JSON. A label is a list of the value, or an empty one."""
+    worded: dict[str, Worded]
     several: dict[str, Several]
     finder: Finder | None
     own: list[int]
@@ -50,11 +69,14 @@ class Fields:
         return not (self.several or self.left) and (self.finder is None or self.finder.plain is not None)
 
     def fill(self, text: Text, features: Features) -> tuple[dict[str, Any], float, float]:
-        """The fields, the smallest margin among closed ones, and the probability of the others."""
+        """The fields, the smallest margin among closed ones, and the probability of the others.
+
+        That is zero if the text holds something that the rows never showed how to read.
+        """
         fields, probability = self._found(text, is_quick=features.is_sketched) if self.finder else ({}, 1.0)
         margin = 1.0
         for name, classifier in self.closed.items():
-            scores = classifier.scores(features)
+            scores = self.scores(name, text, features)
             for value in classifier.labels[int(scores.argmax())]:
                 put(fields, path_of(name), value)
             if len(scores) > 1:
@@ -68,18 +90,26 @@ class Fields:
         is_whole = all([_drop_unfinished(fields, path, keys) for path, keys in self.needs])  # noqa: C419
         return {**copy.deepcopy(self.blanks), **fields}, margin, probability * is_whole
 
+    def scores(self, name: str, text: Text, features: Features) -> Vectors:
+        """Of a closed field's labels."""
+        scores = (classifier := self.closed[name]).scores(features)
+        if features.is_sketched or name not in self.worded:
+            return scores
+        return self.worded[name].blended(scores, classifier.labels, text, features)
+
     def _found(self, text: Text, is_quick: bool) -> tuple[dict[str, Any], float]:
         assert self.finder
         slots, found, now = list(self.finder.slots.values()), [], text.now or datetime.datetime.now()
         tagger = self.finder.plain if is_quick and self.finder.plain else self.finder.tagger
         spans, probability = tagger.tag(text.words, self.shared_as, self.own)
-        for place, start, end in spans:
-            value, chance = slots[place].value(text.words, start, end, now)
+        placed = [(slots[place], *slots[place].whole(text.words, start, end)) for place, start, end in spans]
+        for slot, start, end in placed:
+            value, chance = slot.value(text.words, start, end, now)
             probability *= chance
             if value is not None:
-                found.append(Found(slots[place], value, start, end))
+                found.append(Found(slot, value, start, end))
         fields, is_whole = assemble(found, [slots[place] for place in self.own])
-        return fields, probability * is_whole
+        return fields, probability * (is_whole and self.finder.habits.are_kept(text.words, placed))
 
 
 def name_of(path: list[str]) -> str:

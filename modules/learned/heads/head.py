@@ -28,6 +28,7 @@ class Prediction:
     signals: list[float]
     left: Sequence[str] = ()
     """Fields that it does not give, and leaves to the model."""
+    is_strange: bool = False
 
 
 @dataclass
@@ -45,14 +46,16 @@ class Head:
             return {
                 "choice": {name or "none": score + self.none_below * (name is None) for name, score in pairs}
             }
-        return {
-            name: {
-                text_of(label[0]): score
-                for label, score in zip(each.labels, each.scores(features).tolist(), strict=True)
-                if label
-            }
-            for name, each in (self.fillers[given].closed if given in self.fillers else {}).items()
-        }
+        if (filler := self.fillers.get(given or "")) is None:
+            return {}
+        found = {}
+        for name, each in filler.closed.items():
+            scores = (
+                filler.scores(name, text, features) if isinstance(filler, Fields) else each.scores(features)
+            )
+            pairs = zip(each.labels, scores.tolist(), strict=True)
+            found[name] = {text_of(label[0]): score for label, score in pairs if label}
+        return found
 
     def chances(self, text: Text, given: str | None) -> dict[str, float]:
         """Each label's own probability, if the first field takes several."""
@@ -91,6 +94,7 @@ class Head:
             lead,
             signals,
             self.fillers[name].left if name in self.fillers else (),
+            not copied and isinstance(self.fillers[name or ""], Fields),
         )
 
 

@@ -70,4 +70,4 @@ def predict_quickly(
         Text(Encoded(text, _NO_VECTOR, _NO_VECTOR, []), words, now=now), features
     )
     signals = [best, margin, margin**0.5, known, closed, log_odds(min(max(found, 1e-3), 0.9999)) / 5]
-    return Prediction(name, fields, [], known, 0.0, signals)
+    return Prediction(name, fields, [], known, 0.0, signals) if found else None

@@ -81,6 +81,8 @@ class Reader:
     most_characters: int
     keeps_quotes: bool = False
     has_words: bool = False
+    copies: bool = False
+    """Fields are found in the text, which must then stay as it is written."""
     suffixes: list[str] = field(default_factory=list)
     languages: list[str] = field(default_factory=list)
 
@@ -99,7 +101,7 @@ class Reader:
             read = self._in_parts(encode, self.values_of(text, content))
         else:
             main, length, left_out = self.main_text(text)
-            encoded = encode(main if self.has_words else with_emoji_named(main))
+            encoded = encode(main if self.copies else with_emoji_named(main))
             read = Text(encoded, wording=main.replace("\0", " "), length=length, left_out=left_out)
         if self.has_words:
             read._words = AnyWords(read.encoded.text, self.suffixes, self.languages).with_vectors(

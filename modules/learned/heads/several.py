@@ -23,6 +23,8 @@ class Several:
     by_vector: Vectors
     by_term: Vectors
     bias: Vectors
+    may_be_empty: bool
+    """Some row had no label."""
 
     def scores(self, text: Text, features: Features) -> Vectors:
         """Log odds."""
@@ -38,4 +40,6 @@ class Several:
         """The labels, and the probability of just that set."""
         scores = self.scores(text, features)
         chosen = [label for label, score in zip(self.labels, scores, strict=True) if score > 0]
+        if not (chosen or self.may_be_empty):
+            return [self.labels[int(scores.argmax())]], 0.0
         return chosen, float(np.exp(-np.logaddexp(0, -np.abs(scores)).sum()))

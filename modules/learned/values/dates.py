@@ -33,6 +33,7 @@ _LANGUAGES = (
     "zh",
     "ko",
 )
+_WEEKDAYS = ("monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday")
 _DAY = datetime.timedelta(days=1)
 _HOURS: dict[str, Collection[int]] = {
     "morning": range(12),
@@ -43,6 +44,7 @@ _HOURS: dict[str, Collection[int]] = {
 Moments = dict[str, datetime.datetime]
 
 
+@functools.cache
 def _known_to_dateparser(language: str) -> dict[str, Any]:
     known = importlib.import_module(f"dateparser.data.date_translation_data.{language}").info
     return {key: each for key, each in known.items() if key not in ("name", "date_order", "locale_specific")}
@@ -115,6 +117,8 @@ def moment_readings(text: str, now: datetime.datetime, languages: tuple[str, ...
         earlier, later = [each for each in same if each <= now], [each for each in same if each >= now]
         return {"past day": earlier[-1], "future day": later[0]} if earlier and later else {}
     moments = dict(_parsed(text, now, languages))
+    if not moments:
+        return _day_in_a_week(text.split(), now, languages)
     if "future" in moments and moments["future"] - moments.get("past", now) == 7 * _DAY:  # A weekday.
         this_week = now + (moments["future"].weekday() - now.weekday()) * _DAY
         weeks = {"this": 0, "week-after": 7, "week-before": -7}
@@ -127,6 +131,16 @@ def moment_readings(text: str, now: datetime.datetime, languages: tuple[str, ...
         own = {name.partition(" ")[2]: each for name, each in moments.items() if each.year == now.year}
         moments |= {f"this {name}".strip(): each for name, each in own.items()}
     return moments
+
+
+def _day_in_a_week(words: list[str], now: datetime.datetime, languages: tuple[str, ...]) -> Moments:
+    """Such as "Friday next week", of which dateparser reads each half and not the whole."""
+    for day, rest in ((words[0], words[1:]), (words[-1], words[:-1])) if len(words) > 2 else ():
+        for number, name in enumerate(_WEEKDAYS):
+            if any(day in _known_to_dateparser(each)[name] for each in languages):
+                week = _parsed(" ".join(rest), now, languages).get("future first")
+                return {"in-week": week + number * _DAY} if week else {}
+    return {}
 
 
 def duration_of(text: str, languages: tuple[str, ...]) -> datetime.timedelta | None:
@@ -154,7 +168,10 @@ def _day_periods(languages: tuple[str, ...]) -> dict[str, Collection[int]]:
 
 
 def _hours_allowed(following: str, languages: tuple[str, ...]) -> Collection[int]:
-    words, periods = re.findall(r"\w+", following.lower().replace(".", ""))[:3], _day_periods(languages)
+    words, periods = (
+        re.findall(r"[\w'’]+", re.split(r"\d", following)[0].lower().replace(".", ""))[:4],
+        _day_periods(languages),
+    )
     if words and words[0] in _known_to_dateparser(languages[0])["am"]:  # Elsewhere it may be a verb.
         return _HOURS["morning"]
     return next((periods[word] for word in words if word in periods), range(25))

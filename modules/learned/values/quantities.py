@@ -21,7 +21,7 @@ def numbers_in(text: str, languages: tuple[str, ...]) -> dict[str, Decimal]:
 
     if sign := _MINUS.match(text := text.lower()):
         return {key: -number for key, number in numbers_in(text[sign.end() :], languages).items()}
-    if re.search(r"^[(.,]|[-.,]$|^-\s", text):  # In prose, those are punctuation.
+    if re.search(r"^[(,]|^\.\D|[-.,]$|^-\s", text):  # In prose, those are punctuation.
         return {}
     if found := number_readings(text):
         return found
@@ -53,6 +53,6 @@ def currencies(languages: tuple[str, ...]) -> dict[str, set[str]]:
             names = [get_currency_name(code, count, locale) for count in (1, 2)]
             last_words = [re.split(r"[ -]", name)[-1] for name in names]
             for word in (code, locale.currency_symbols.get(code, code)[-1:], *last_words):
-                if len(word) > 1 or not word.isascii() or not word.isalpha():
+                if len(word) > 1 or not word.isascii() or word == "$":
                     found[word.lower()].add(code)
     return dict(found)

@@ -9,6 +9,8 @@ from dataclasses import dataclass, field
 from decimal import Decimal
 from typing import Any
 
+import regex
+
 from adjudge.modules.learned.values import dates
 from adjudge.modules.learned.values.quantities import currencies, numbers_in
 from adjudge.runtime.text import plain, quoted
@@ -16,6 +18,9 @@ from adjudge.runtime.text import plain, quoted
 DATED = ("date", "time", "date-time")
 NUMBERS = ("integer", "number", "amount")
 UNITS = {"seconds": 1, "minutes": 60, "hours": 3600, "days": 86_400, "weeks": 604_800}
+FACTORS = {"negated": "-1", "hundredths": "0.01", "thousands": "1000", "millions": "1000000"}
+"""The words around a number, such as brackets, "cents" or "k", say whether one of these applies."""
+_SIGN_AND_CURRENCY = regex.compile(r"(?:(?<!\w)[-\u2212]|\b(?i:minus) )\p{Lu}{0,3}\p{Sc} ?$")
 _MOST_WORDS, _NEARBY = 12, 4
 _LONGEST_NUMBER = 8
 
@@ -28,7 +33,7 @@ class Slot:
     kind: str
     """text, duration, or one of `DATED` and `NUMBERS`."""
     ways: list[str] = field(default_factory=list)
-    """The further readings that the rows use: a text's case, currency, or a number's unit of time."""
+    """The further readings that the rows use: a text's case, currency, or a number's unit or factor."""
     phrases: dict[str, Any] = field(default_factory=dict)
     """Words that no library reads, and what the rows give for them. For a date, that is days from now."""
     weights: dict[str, float] = field(default_factory=dict)
@@ -59,7 +64,7 @@ class Slot:
         if end - start > _MOST_WORDS:
             return {}
         if self.kind in NUMBERS:
-            return self._numbers(written, words.languages)
+            return self._numbers(written, words.text[: words.spans[start][0]][-12:], words.languages)
         if self.kind == "duration":
             return {"span": plain(span)} if (span := dates.duration_of(written, words.languages)) else {}
         is_numbers = all(numbers_in(words.lower[edge], words.languages) for edge in (start, end - 1))
@@ -79,10 +84,17 @@ class Slot:
         )
         return {key: part(each.replace(microsecond=0)).isoformat() for key, each in moments.items()}
 
-    def _numbers(self, written: str, languages: tuple[str, ...]) -> dict[str, Any]:
-        numbers = numbers_in(written, languages)
-        if not numbers and self.ways and (span := dates.duration_of(written, languages)):
-            numbers = {way: Decimal(int(span.total_seconds())) / UNITS[way] for way in self.ways}
+    def _numbers(self, written: str, before: str, languages: tuple[str, ...]) -> dict[str, Any]:
+        sign, units = -1 if _SIGN_AND_CURRENCY.search(before) else 1, UNITS.keys() & self.ways
+        numbers = {key: sign * each for key, each in numbers_in(written, languages).items()}
+        numbers |= {
+            f"{key} {way}": each * Decimal(FACTORS[way])
+            for key, each in numbers.items()
+            for way in self.ways
+            if way in FACTORS
+        }
+        if not numbers and units and (span := dates.duration_of(written, languages)):
+            numbers = {way: Decimal(int(span.total_seconds())) / UNITS[way] for way in sorted(units)}
         if self.kind == "amount":
             return {key: str(each) for key, each in numbers.items()}
         return {
@@ -104,7 +116,11 @@ class Slot:
         inside = [shape(word) for word in words.lower[start:end]]
         is_worded = any(word.isalpha() for word in inside[1:-1])
         return [
-            *(f"worded {is_worded}", f"just after {words.key(max(0, start - 2), start)}"),
+            *(
+                f"worded {is_worded}",
+                f"just before {words.key(end, end + 1)}",
+                f"just after {words.key(max(0, start - 2), start)}",
+            ),
             *("always", f"for {self.path}", f"is {' '.join(inside)}", *(f"in {word}" for word in inside)),
             *(f"before {word}" for word in words.lower[max(0, start - _NEARBY) : start]),
             *(f"after {word}" for word in words.lower[end : end + _NEARBY]),
@@ -114,8 +130,7 @@ class Slot:
         """The likeliest reading and its probability, or None."""
         if self.kind == "text" and not (self.ways or self.phrases):
             return words.stretch(start, end), 1.0
-        whole = _whole_number(words, start, end) if self.kind in NUMBERS else (start, end)
-        readings, seen = self.readings(words, *whole, now), self.surroundings(words, *whole)
+        readings, seen = self.readings(words, start, end, now), self.surroundings(words, start, end)
         odds: dict[str, float] = defaultdict(float)
         for convention, value in readings.items():
             score = sum(self.weights.get(feature, 0.0) for feature in features_of(convention, seen))
@@ -124,14 +139,20 @@ class Slot:
             return None, 0.0
         best = max(readings.values(), key=lambda value: odds[quoted(value)])
         # The one is the odds of a reading that the rows never bore out.
-        return best, odds[quoted(best)] / (sum(odds.values()) + 1) * (1 if whole == (start, end) else 0.5)
+        return best, odds[quoted(best)] / (sum(odds.values()) + 1)
+
+    def whole(self, words: Any, start: int, end: int) -> tuple[int, int]:
+        """With a sign, scale or unit that the tagger has left beside a number: it changes the value."""
+        is_span = self.kind == "duration" or not UNITS.keys().isdisjoint(self.ways)
+        lacks_unit = is_span and words.kinds[end - 1 : end + 1] == ["number", "date"]
+        if lacks_unit and dates.duration_of(words.stretch(start, end + 1), words.languages):
+            return start, end + 1
+        return _whole_number(words, start, end) if self.kind in NUMBERS else (start, end)
 
 
 def _whole_number(words: Any, start: int, end: int) -> tuple[int, int]:
-    """With a sign or further number words that the tagger has left beside it, since they change the value."""
-
     def is_number(first: int, last: int) -> bool:
-        is_hyphen = first and words.lower[first] == "-" and words.spans[first - 1][1] == words.spans[first][0]
+        is_hyphen = words.lower[first] == "-" and words.text[: words.spans[first][0]][-1:].isalnum()
         added = [*words.lower[first:start], *words.lower[end:last]]
         is_wordy = all(word.isalpha() or word in "-\u2212" for word in added)
         return not is_hyphen and is_wordy and bool(numbers_in(words.stretch(first, last), words.languages))

@@ -11,17 +11,20 @@ from typing import Any
 import numpy as np
 
 from adjudge.modules.learned.heads.features import Classifier, FeatureSpace
-from adjudge.modules.learned.heads.filling import Fields, Finder, name_of
+from adjudge.modules.learned.heads.filling import Fields, Finder, Worded, name_of
 from adjudge.modules.learned.heads.head import Head
 from adjudge.modules.learned.heads.text import Text
+from adjudge.modules.learned.values.habits import Habits
 from adjudge.modules.learned.values.slots import Slot
 from adjudge.optimize.learned.heads.fit_classifier import Design, fit_sketch, fit_space
 from adjudge.optimize.learned.heads.fit_several import fit_several
 from adjudge.optimize.learned.heads.fit_tagger import fit_taggers
 from adjudge.optimize.learned.heads.locating import Wanted, fit_readings
-from adjudge.optimize.learned.heads.planning import Located, TypePlan
+from adjudge.optimize.learned.heads.planning import Leaf, Located, TypePlan
 from adjudge.optimize.learned.heads.pool import Pool
 
+WORDED_SHARES = (0.75, 0.15)
+"""The usual one, and that for a field which the whole text speaks to."""
 _FEW_ROWS_A_TYPE, _MOST_SHARED_SLOTS = 200, 60
 
 
@@ -50,6 +53,9 @@ class Recipe:
     pool: Pool | None = None
     term_share: float = 1.0
     is_quick_too: bool = False
+    said: Mapping[Leaf, Sequence[tuple[Text, str]]] = field(default_factory=dict)
+    """For each closed field that is also learnt by its words: its values put into words, and as JSON."""
+    worded_shares: Mapping[Leaf, float] = field(default_factory=dict)
 
 
 def fit_head(examples: Sequence[Example], recipe: Recipe) -> Head:
@@ -84,9 +90,9 @@ def fit_head(examples: Sequence[Example], recipe: Recipe) -> Head:
         if is_shared
         else None
     )
-    return Head(
-        space, chooser, {name: _fit_fields(space, own, name, recipe, shared) for name, own in by_type.items()}
-    )
+    worded = {leaf: each for leaf in recipe.said if (each := _fit_worded(space, by_type, leaf, recipe))}
+    fillers = {name: _fit_fields(space, own, name, recipe, shared, worded) for name, own in by_type.items()}
+    return Head(space, chooser, dict(fillers))
 
 
 def guess_pool(pool: Pool, examples: Sequence[Example], answers: list[int], named: int = 0) -> Any:
@@ -99,7 +105,12 @@ def _texts_and_vectors(examples: Sequence[Example]) -> tuple[list[str], Any]:
 
 
 def _fit_fields(
-    space: FeatureSpace, examples: list[Example], name: str, recipe: Recipe, shared: Finder | None
+    space: FeatureSpace,
+    examples: list[Example],
+    name: str,
+    recipe: Recipe,
+    shared: Finder | None,
+    worded: Mapping[Leaf, Worded],
 ) -> Fields:
     plan, hinted = recipe.plans[name], [*examples, *recipe.hints]
     keys = [leaf.key for leaf in plan.leaves if leaf.key in recipe.slots]
@@ -117,6 +128,7 @@ def _fit_fields(
     own = [place for place, key in enumerate(finder.slots) if key in keys] if finder else []
     return Fields(
         _fit_closed(space, examples, plan, recipe),
+        {name_of(list(leaf.path)): worded[leaf] for leaf in plan.leaves if leaf in worded},
         several,
         finder,
         own,
@@ -125,6 +137,22 @@ def _fit_fields(
         plan.needs,
         {**{key: [] for key in plan.lists}, **dict.fromkeys(plan.nulls)},
     )
+
+
+def answer_of(leaf: Leaf, example: Example) -> str:
+    return json.dumps([value for _, value in leaf.values(example.fields)])
+
+
+def _fit_worded(
+    space: FeatureSpace, by_type: Mapping[str, list[Example]], leaf: Leaf, recipe: Recipe
+) -> Worded | None:
+    """From the rows of every type that has the field."""
+    own = (each for name, rows in by_type.items() if leaf in recipe.plans[name].leaves for each in rows)
+    rows = [*((each.text, answer_of(leaf, each)) for each in own), *recipe.said[leaf]]
+    if not (labels := sorted({answer for _, answer in rows} - {"[]"})):
+        return None
+    several = fit_several(space, [text for text, _ in rows], labels, [[answer] for _, answer in rows])
+    return Worded(several, recipe.worded_shares.get(leaf, WORDED_SHARES[0]))
 
 
 def _fit_closed(
@@ -138,7 +166,7 @@ def _fit_closed(
         return {}
     design, closed = Design(space, *_texts_and_vectors(examples), pool.vectors if pool else None), {}
     for leaf in leaves:
-        answers = [json.dumps([value for _, value in leaf.values(each.fields)]) for each in examples]
+        answers = [answer_of(leaf, each) for each in examples]
         labels = {answer: index for index, answer in enumerate(dict.fromkeys(answers))}
         numbered = [labels[answer] for answer in answers]
         guessed = pool and guess_pool(pool, examples, numbered)
@@ -165,6 +193,9 @@ def _fit_finder(examples: list[Example], recipe: Recipe, keys: list[str], is_sha
     )
     return Finder(
         slots,
+        Habits.of(
+            [(each.text.words, [(slots[key], *place) for key, place, _ in each.located]) for each in worded]
+        ),
         *fit_taggers(
             [each.text.words for each in worded], spans, repeats, types, plain_too=recipe.is_quick_too
         ),

@@ -56,4 +56,5 @@ def fit_several(
         np.ascontiguousarray(by_vector.T * _VECTOR_SCALE),
         (by_term * _TERM_SCALE).astype(np.float16).astype(np.float32),
         _BIAS_SCALE * bias[0] + _START + _LEANING,
+        not all(answers),
     )

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import datetime
+import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from decimal import Decimal
@@ -14,13 +15,13 @@ import scipy.sparse
 from adjudge.modules.learned.heads.words import AnyWords
 from adjudge.modules.learned.values.dates import date_words, filler_words
 from adjudge.modules.learned.values.quantities import currencies, numbers_in
-from adjudge.modules.learned.values.slots import DATED, NUMBERS, UNITS, Slot, features_of
+from adjudge.modules.learned.values.slots import DATED, FACTORS, NUMBERS, UNITS, Slot, features_of
 from adjudge.modules.schema.tidying import scored_form
 from adjudge.optimize.learned.descent import descend
 from adjudge.runtime.text import quoted
 
 Place = tuple[int, int]
-_LONGEST_DATE, _LONGEST_NUMBER, _LONGEST_CLOCK = 9, 6, 4
+_LONGEST_DATE, _LONGEST_NUMBER, _LONGEST_CLOCK, _LONGEST_PHRASE = 9, 6, 4, 5
 _LEAST_USES, _LEAST_GAIN = 2, 0.03
 _PENALTY, _ITERATIONS = 0.1, 60
 
@@ -43,20 +44,36 @@ def is_same(slot: Slot, reading: Any, value: Any) -> bool:
 
 def places_of(slot: Slot, wanted: Wanted) -> list[Place]:
     """Where the value is stated, the fullest statement first."""
-    words, found = wanted.words, list[Place]()
-    for start, end in _candidates(slot, words, wanted.value):
-        # A day can be read from words that also hold a time, so its shorter statements may be needed.
-        is_needless = slot.kind != "date" and any(first <= start and end <= last for first, last in found)
-        if not is_needless and any(
-            is_same(slot, each, wanted.value)
-            for each in slot.readings(words, start, end, wanted.now).values()
-        ):
-            found.append((start, end))
-    return found
+    words, found = wanted.words, dict[Place, set[Any]]()
+    for place in _candidates(slot, words, wanted.value):
+        if slot.kind != "time" or not any(_holds(each, place) for each in found):
+            readings = set(map(quoted, (read := slot.readings(words, *place, wanted.now)).values()))
+            if any(is_same(slot, each, wanted.value) for each in read.values()):
+                found[place] = readings
+
+    def stands_alone(place: Place) -> bool:
+        start, end = words.spans[place[0]][0], words.spans[place[1] - 1][1]
+        return not re.search(r"[A-Za-z\d]", words.text[max(0, start - 1) : start] + words.text[end : end + 1])
+
+    # dateparser reads past words that change nothing, and those may be another field's.
+    return [
+        slot.whole(words, *place)
+        for place, readings in found.items()
+        if not any(
+            inner != place and _holds(place, inner) and found[inner] == readings and stands_alone(inner)
+            for inner in found
+        )
+    ]
+
+
+def _holds(outer: Place, inner: Place) -> bool:
+    return outer[0] <= inner[0] and inner[1] <= outer[1]
 
 
 def _candidates(slot: Slot, words: AnyWords, value: Any) -> Iterator[Place]:
     count, languages = len(words.spans), words.languages
+    if slot.phrases:
+        yield from (each for each in _stretches(count, _LONGEST_PHRASE) if words.key(*each) in slot.phrases)
     if slot.kind == "text":
         ending_at, size, first = (
             {end: n + 1 for n, (_, end) in enumerate(words.spans)},
@@ -80,7 +97,7 @@ def _candidates(slot: Slot, words: AnyWords, value: Any) -> Iterator[Place]:
             yield from (
                 each
                 for each in _stretches(count, _LONGEST_CLOCK)
-                if is_number[each[0]] and is_number[each[1] - 1]
+                if is_number[each[0]] and is_number[each[1] - 1] and not _is_inside_a_time(words, each[0])
             )
         if slot.kind in NUMBERS:
             yield from (
@@ -90,9 +107,12 @@ def _candidates(slot: Slot, words: AnyWords, value: Any) -> Iterator[Place]:
                 and (is_number[start] or is_number[start + 1])
                 and not currencies(languages).get(words.lower[start])
             )
-        if slot.kind not in NUMBERS or slot.ways:
+        if slot.kind not in NUMBERS or UNITS.keys() & slot.ways:
             yield from _dated_stretches(words, is_number)
-    yield from (each for each in _stretches(count, 2) if slot.phrases and words.key(*each) in slot.phrases)
+
+
+def _is_inside_a_time(words: AnyWords, place: int) -> bool:
+    return bool(re.search(r"\d:$", words.text[: words.spans[place][0]][-2:]))
 
 
 def _stretches(count: int, longest: int) -> Iterator[Place]:
@@ -105,15 +125,19 @@ def _dated_stretches(words: AnyWords, is_number: list[bool]) -> Iterator[Place]:
         number or word in known or word[0].isdigit()
         for word, number in zip(words.lower, is_number, strict=True)
     ]
-    for start, end in _stretches(len(fits), _LONGEST_DATE):
-        if all(fits[start:end]) and words.lower[start] not in fillers and words.lower[end - 1] not in fillers:
-            yield start, end
+    found = (
+        (start, end)
+        for start, end in _stretches(len(fits), _LONGEST_DATE)
+        if all(fits[start:end]) and words.lower[start] not in fillers and words.lower[end - 1] not in fillers
+    )
+    # By letters, so that a day's name comes before a short word that could be one too.
+    yield from sorted(found, key=lambda place: -len(words.stretch(*place)))
 
 
 def learn_ways(slot: Slot, rows: Sequence[Wanted], missing: Sequence[Wanted]) -> None:
     """Give the slot the further readings that find what was `missing`."""
-    texts = slot.kind == "text"
-    for way in ("currency", "lower", "upper", "title") if texts else UNITS if slot.kind in NUMBERS else ():
+    ways = {"text": ("currency", "lower", "upper", "title"), **dict.fromkeys(NUMBERS, (*UNITS, *FACTORS))}
+    for way in ways.get(slot.kind, ()):
         if way == "currency" and not all(
             isinstance(row.value, str) and len(row.value) == 3 and row.value.isupper() for row in rows
         ):
@@ -140,8 +164,9 @@ def learn_phrases(slot: Slot, missing: Sequence[Wanted], holders: Counter[str]) 
         for phrase in phrases_in(row.words):
             uses[phrase, quoted(value)].add(number)
     explained: set[int] = set()
+    # The longest of equally good ones, since a part of it may mean something else in other words.
     for (phrase, _), rows in sorted(
-        uses.items(), key=lambda each: (-(len(each[1]) ** 2) / holders[each[0][0]], len(each[0][0]))
+        uses.items(), key=lambda each: (-(len(each[1]) ** 2) / holders[each[0][0]], -len(each[0][0]), each[0])
     ):
         if len(rows - explained) > _LEAST_USES and len(rows) >= 0.7 * holders[phrase]:
             slot.phrases.setdefault(phrase, values[min(rows)])
@@ -149,7 +174,7 @@ def learn_phrases(slot: Slot, missing: Sequence[Wanted], holders: Counter[str]) 
 
 
 def phrases_in(words: AnyWords) -> set[str]:
-    return {words.key(*each) for each in _stretches(len(words.spans), 2)}
+    return {words.key(*each) for each in _stretches(len(words.spans), _LONGEST_PHRASE)}
 
 
 def fit_readings(found: Sequence[tuple[Slot, Wanted, Place]]) -> dict[str, float]:

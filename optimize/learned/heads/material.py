@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 import random
 import warnings
 from collections import Counter
@@ -21,10 +22,12 @@ from adjudge.modules.learned.protocol import Learning
 from adjudge.modules.schema.case import Row
 from adjudge.optimize.dataset import input_key, may_certify
 from adjudge.optimize.learned.heads.fit_head import Example, Recipe, fit_head
+from adjudge.optimize.learned.heads.planning import Leaf
 from adjudge.optimize.learned.heads.pool import Pool
 from adjudge.optimize.learned.heads.scope import fit_neighbours, fit_scope
 from adjudge.optimize.learned.heads.study import Study
 from adjudge.optimize.learned.heads.trials import FEW_ROWS, Item
+from adjudge.optimize.learned.heads.worded import measured_shares, said
 from adjudge.runtime.cores import cpu_threads
 from adjudge.runtime.encoder.encoder import Encoded, Encoder
 from adjudge.runtime.errors import DataWarning
@@ -48,6 +51,12 @@ class Material:
         """The share of traffic that is taken to be out of scope, where no row shows it."""
         self.neighbours = self._neighbours()
         self.hinge, self.pool, self._hints = False, self._pool(job.unlabelled), list(self._label_hints())
+        self._said = {leaf: list(said(leaf, values, self._heading)) for leaf, values in study.worded.items()}
+        self._worded_shares: dict[Leaf, float] = {}
+        if self._said:
+            teaching = [item for item, each in zip(self.items, study.given, strict=True) if each.may_teach]
+            fit = functools.partial(self.fit, headings=[], slots={}, pool=None, is_quick_too=False)
+            self._worded_shares = measured_shares(teaching, study.plans, fit)
 
     @property
     def may_be_quick(self) -> bool:
@@ -150,6 +159,7 @@ class Material:
             self.pool,
             term_share,
         )
+        recipe = replace(recipe, said=self._said, worded_shares=self._worded_shares)
         recipe = replace(recipe, is_quick_too=self.may_be_quick and len(items) < len(self.items))
         head = fit_head([item.example for item in items], replace(recipe, **changes))
         self._bar.update(min(4, 99 - self._bar.n))

@@ -10,7 +10,7 @@ from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 from adjudge.modules.learned.heads.words import LEAST_STEM, AnyWords
-from adjudge.modules.learned.values.slots import DATED, Slot
+from adjudge.modules.learned.values.slots import DATED, NUMBERS, Slot
 from adjudge.modules.schema.tidying import is_amount, items_of
 from adjudge.optimize.learned.heads.locating import (
     Place,
@@ -187,7 +187,9 @@ def _study(leaf: Leaf, rows: Sequence[Studied]) -> tuple[str, Slot]:
     missing = [pair for pair in wanted if not places_of(slot, pair[0])]
     learn_ways(slot, every, [each for each, _ in missing])
     missing = [pair for pair in missing if not (slot.ways and places_of(slot, pair[0]))]
-    if is_few and len(missing) > 0.2 * len(every) and "currency" not in slot.ways:
+    # As a closed set, a number that the rows mostly state would be wrong for every new one.
+    most_missing = 0.5 if leaf.kind in NUMBERS else 0.2
+    if is_few and len(missing) > most_missing * len(every) and "currency" not in slot.ways:
         return "closed", slot
     if unexplained := [each for each, may_teach in missing if may_teach]:
         learn_phrases(

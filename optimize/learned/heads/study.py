@@ -4,8 +4,9 @@ from __future__ import annotations
 
 import datetime
 import json
+from collections import defaultdict
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -17,12 +18,21 @@ from adjudge.modules.learned.heads.words import AnyWords
 from adjudge.modules.learned.values.dates import languages_of
 from adjudge.modules.learned.values.slots import Slot
 from adjudge.modules.schema.case import Row
-from adjudge.optimize.learned.heads.planning import Located, Studied, TypePlan, plan_of, settle, suffixes_of
+from adjudge.optimize.learned.heads.planning import (
+    Leaf,
+    Located,
+    Studied,
+    TypePlan,
+    plan_of,
+    settle,
+    suffixes_of,
+)
 from adjudge.optimize.learned.heads.weighing import MOST_WEIGHED, parts_of, weigh
 from adjudge.runtime.json_schema import Schema
 from adjudge.runtime.text import plain, text_of, words
 
 _LONG, _LONG_SHARE, _LEAST_READ, _LEAST_WEIGHED = 400, 0.2, 2000, 30
+_MOST_WORDED_ROWS = 2000
 
 
 class Given(NamedTuple):
@@ -46,6 +56,8 @@ class Study:
     slots: dict[str, Slot]
     located: list[Located]
     now: datetime.datetime
+    worded: dict[Leaf, list[Any]] = field(default_factory=dict)
+    """The values of the closed fields that are also learnt by their words."""
 
     @classmethod
     def of(cls, given: Sequence[Given], schemas: Mapping[str, Schema]) -> Study:
@@ -86,10 +98,10 @@ class Study:
         slots, located = settle(plans, rows)
         if all(slot.kind == "text" and "currency" not in slot.ways for slot in slots.values()):
             reader.languages = []
-        reader.has_words = bool(slots) or any(
-            leaf.kind == "several" for plan in plans.values() for leaf in plan.leaves
-        )
-        return cls(given, schemas, reader, plans, slots, located, now)
+        worded = _worded(plans, given)
+        takes_several = any(leaf.kind == "several" for plan in plans.values() for leaf in plan.leaves)
+        reader.has_words, reader.copies = bool(slots or worded) or takes_several, bool(slots)
+        return cls(given, schemas, reader, plans, slots, located, now, worded)
 
     @property
     def left(self) -> list[str]:
@@ -143,6 +155,20 @@ class Study:
         return np.array(
             [[label in own for label in sorted(set[str]().union(*every))] for own in every], float
         )
+
+
+def _worded(plans: Mapping[str, TypePlan], given: Sequence[Given]) -> dict[Leaf, list[Any]]:
+    """Not a field that is a type's whole answer, since the whole text speaks to that."""
+    values: dict[Leaf, list[list[Any]]] = defaultdict(list)
+    for each in given:
+        for leaf in own if each.name in plans and len(own := plans[str(each.name)].leaves) > 1 else ():
+            if leaf.kind == "closed" and each.may_teach:
+                values[leaf].append([value for _, value in leaf.values(each.fields)])
+    return {
+        leaf: list({json.dumps(value): value for row in rows for value in row}.values())
+        for leaf, rows in values.items()
+        if len(rows) <= _MOST_WORDED_ROWS
+    }
 
 
 def _needs_quotes(given: Sequence[Given]) -> bool:
