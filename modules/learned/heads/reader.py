@@ -104,11 +104,12 @@ class Reader:
             encoded = encode(main if self.copies else with_emoji_named(main))
             read = Text(encoded, wording=main.replace("\0", " "), length=length, left_out=left_out)
         if self.has_words:
-            read._words = AnyWords(read.encoded.text, self.suffixes, self.languages).with_vectors(
-                read.encoded
-            )
+            read._words = self.words_of(read.encoded)
         read.now = now
         return read
+
+    def words_of(self, encoded: Encoded) -> AnyWords:
+        return AnyWords(encoded.text, self.suffixes, self.languages).with_vectors(encoded)
 
     def values_of(self, text: str, content: Any) -> dict[str, Any]:
         is_object = self.fields and isinstance(data := plain(content), dict)

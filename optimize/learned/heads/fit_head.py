@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import json
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -13,6 +13,7 @@ import numpy as np
 from adjudge.modules.learned.heads.features import Classifier, FeatureSpace
 from adjudge.modules.learned.heads.filling import Fields, Finder, Worded, name_of
 from adjudge.modules.learned.heads.head import Head
+from adjudge.modules.learned.heads.tagger import Words
 from adjudge.modules.learned.heads.text import Text
 from adjudge.modules.learned.values.habits import Habits
 from adjudge.modules.learned.values.slots import Slot
@@ -22,6 +23,7 @@ from adjudge.optimize.learned.heads.fit_tagger import fit_taggers
 from adjudge.optimize.learned.heads.locating import Wanted, fit_readings
 from adjudge.optimize.learned.heads.planning import Leaf, Located, TypePlan
 from adjudge.optimize.learned.heads.pool import Pool
+from adjudge.optimize.learned.heads.swapping import Tagged, swapped
 
 WORDED_SHARES = (0.75, 0.15)
 """The usual one, and that for a field which the whole text speaks to."""
@@ -56,6 +58,8 @@ class Recipe:
     said: Mapping[Leaf, Sequence[tuple[Text, str]]] = field(default_factory=dict)
     """For each closed field that is also learnt by its words: its values put into words, and as JSON."""
     worded_shares: Mapping[Leaf, float] = field(default_factory=dict)
+    read_words: Callable[[list[str]], Iterable[Words]] | None = None
+    """With it, taggers also learn from rows whose values are swapped."""
 
 
 def fit_head(examples: Sequence[Example], recipe: Recipe) -> Head:
@@ -186,20 +190,22 @@ def _fit_finder(examples: list[Example], recipe: Recipe, keys: list[str], is_sha
                 found[_family(slot)].append((slot, Wanted(each.text.words, each.text.now, value), place))
     weights = {family: fit_readings(rows) for family, rows in found.items()}
     slots = {key: replace(slot, weights=weights.get(_family(slot), {})) for key, slot in slots.items()}
-    spans = [[(keys.index(key), *place) for key, place, _ in each.located] for each in worded]
-    repeats, types = (
-        [slot.within is not None for slot in slots.values()],
-        [str(each.name) * is_shared for each in worded],
+    rows = [
+        Tagged(
+            each.text.words,
+            [(keys.index(key), *place) for key, place, _ in each.located],
+            str(each.name) * is_shared,
+        )
+        for each in worded
+    ]
+    listed = list(slots.values())
+    habits = Habits.of(
+        [(row.words, [(listed[n], start, end) for n, start, end in row.spans]) for row in rows]
     )
-    return Finder(
-        slots,
-        Habits.of(
-            [(each.text.words, [(slots[key], *place) for key, place, _ in each.located]) for each in worded]
-        ),
-        *fit_taggers(
-            [each.text.words for each in worded], spans, repeats, types, plain_too=recipe.is_quick_too
-        ),
-    )
+    if recipe.read_words:
+        rows += list(swapped(rows, listed, recipe.read_words, recipe.seed))
+    repeats = [slot.within is not None for slot in listed]
+    return Finder(slots, habits, *fit_taggers(rows, repeats, plain_too=recipe.is_quick_too))
 
 
 def _family(slot: Slot) -> str:

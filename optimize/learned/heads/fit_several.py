@@ -14,7 +14,7 @@ from adjudge.modules.learned.heads.text import Text
 from adjudge.optimize.learned.descent import descend
 from adjudge.optimize.learned.heads.fit_classifier import term_matrix
 
-_ITERATIONS, _PENALTY = 60, 0.03
+_ITERATIONS, _PENALTY = 100, 0.03
 _WORD_SCALE, _VECTOR_SCALE, _TERM_SCALE, _BIAS_SCALE = 3.0, 1.0, 2.0, 5.0
 _START = -3.0
 _LEANING = 1.0  # Few rows show only some of the ways to say a label, so it is given a little sooner.

@@ -14,13 +14,13 @@ from adjudge.modules.learned.heads.tagger import (
     LONGEST_KNOWN_VALUE,
     Span,
     Tagger,
-    Words,
     allowed_moves,
     typed,
     with_neighbours,
     word_features,
 )
 from adjudge.optimize.learned.descent import descend
+from adjudge.optimize.learned.heads.swapping import Tagged
 
 _ITERATIONS, _FEW_ROWS = 50, 1000
 _PENALTY = 0.1
@@ -28,33 +28,26 @@ _LEANING = 1.2  # Towards starting a field, since a value that no row had is eas
 _VECTOR_SCALE = 2.5  # Unit vectors would otherwise count for little beside the sparse features.
 
 
-def fit_taggers(
-    texts: Sequence[Words],
-    spans: Sequence[list[Span]],
-    repeats: list[bool],
-    types: Sequence[str],
-    *,
-    plain_too: bool,
-) -> list[Tagger]:
+def fit_taggers(tagged: Sequence[Tagged], repeats: list[bool], *, plain_too: bool) -> list[Tagger]:
     """One on words and their vectors and, if asked for, one on the words alone."""
-    order = sorted((n for n, words in enumerate(texts) if words.spans), key=lambda n: -len(texts[n].spans))
-    rows = [(texts[n], spans[n]) for n in order]
-    values = [Counter((words.key(start, end), field) for field, start, end in found) for words, found in rows]
+    rows = sorted(tagged, key=lambda row: -len(row.words.spans))
+    real = sum(not row.is_swapped for row in rows)
+    values = [Counter((row.words.key(start, end), field) for field, start, end in row.spans) for row in rows]
     known: dict[str, Counter[int]] = {}
-    for own in values:
+    for row, own in zip(rows, values, strict=True):
         for (key, field), count in own.items():
-            if key.count(" ") < LONGEST_KNOWN_VALUE:
+            if key.count(" ") < LONGEST_KNOWN_VALUE and not row.is_swapped:
                 known.setdefault(key, Counter())[field] += count
     features = []
-    for n, own in zip(order, values, strict=True):
+    for row, own in zip(rows, values, strict=True):
         # A row's own values are not known to it, or "known" would look infallible.
         plain = word_features(
-            texts[n],
+            row.words,
             lambda key, own=own: [f for f, n in known.get(key, {}).items() if n > own[key, f]],  # type: ignore[misc]
         )
-        features += typed(plain, types[n])
+        features += typed(plain, row.of_type)
     counts = Counter(name for names in features for name in names)
-    least = 2 if len(rows) > 500 else 1
+    least = 2 if real > 500 else 1
     index = {name: position for position, name in enumerate(name for name, n in counts.items() if n >= least)}
     columns = [[index[name] for name in names if name in index] for names in features]
     starts = np.cumsum([0, *map(len, columns)])
@@ -62,13 +55,14 @@ def fit_taggers(
     sparse = scipy.sparse.csr_matrix(
         (ones, [c for row in columns for c in row], starts), (len(columns), len(index))
     )
-    dense = np.vstack([with_neighbours(words.vectors) for words, _ in rows]) * np.float32(_VECTOR_SCALE)
-    tags, taggers = [_tags(len(words.spans), found) for words, found in rows], []
+    dense = np.vstack([with_neighbours(row.words.vectors) for row in rows]) * np.float32(_VECTOR_SCALE)
+    tags, taggers = [_tags(len(row.words.spans), row.spans) for row in rows], []
     known_values = {key: sorted(fields) for key, fields in known.items()}
     for vectors in (dense, dense[:, :0])[: 1 + plain_too]:
-        loss = _Loss(sparse, vectors, tags, len(repeats))
+        # Swapped rows are no new evidence, and must not make it surer.
+        loss = _Loss(sparse, vectors, tags, len(repeats), _PENALTY * len(rows) / real)
         by_feature, by_vector, moves = loss.unpack(descend(loss, loss.size, _ITERATIONS))
-        by_feature[index["bias"], 1::2] += _LEANING * min(1, _FEW_ROWS / len(rows)) ** 0.5
+        by_feature[index["bias"], 1::2] += _LEANING * min(1, _FEW_ROWS / real) ** 0.5
         by_feature = by_feature.astype(np.float16).astype(np.float32)  # It halves the saved program.
         taggers.append(
             Tagger(
@@ -93,7 +87,8 @@ def _tags(length: int, spans: list[Span]) -> list[int]:
 class _Loss:
     """Forward-backward over all rows at once. Rows come longest first, so step t takes a prefix of them."""
 
-    def __init__(self, sparse: Any, dense: Any, tags: list[list[int]], fields: int) -> None:
+    def __init__(self, sparse: Any, dense: Any, tags: list[list[int]], fields: int, penalty: float) -> None:
+        self._penalty = penalty
         self._sparse, self._sparse_transposed, self._dense = sparse, sparse.T.tocsr(), dense
         self._allowed, self._tags = allowed_moves(fields), 2 * fields + 1
         lengths = np.array([len(row) for row in tags])
@@ -137,8 +132,12 @@ class _Loss:
         expected_moves[-1] = marginals[self._steps[0]].sum(0)
         every_word = np.arange(len(self._gold))
         gold_score = emissions[every_word, self._gold].sum() + (self._gold_moves * log_moves).sum()
-        value = sum(np.log(scale).sum() for scale in scales) - gold_score + _PENALTY / 2 * (weights @ weights)
+        value = (
+            sum(np.log(scale).sum() for scale in scales)
+            - gold_score
+            + self._penalty / 2 * (weights @ weights)
+        )
         marginals[every_word, self._gold] -= 1
         misses = marginals.astype(np.float32)
         parts = [self._sparse_transposed @ misses, self._dense.T @ misses, expected_moves - self._gold_moves]
-        return float(value), np.vstack(parts, dtype=np.float32).ravel() + _PENALTY * weights
+        return float(value), np.vstack(parts, dtype=np.float32).ravel() + self._penalty * weights

@@ -96,7 +96,9 @@ class Fitting:
             tried, heads, thresholds, fitted = (
                 self._expected() if self._settings.bound == "expected" else self._certified()
             )
-        heads.append(replace(material.fit(items), none_below=tried.none_below))
+        # Swapped rows take as long again as the real ones, so only the last head gets them.
+        last = material.fit(items, read_words=material.words_of)
+        heads.append(replace(last, none_below=tried.none_below))
         known = replace(tried.known, **bounds.for_the_stage(thresholds), is_quick=self._quick is not None)
         tuned = fit_tuned(material)
         fitted.stage = Heads(known, pack([*heads, material.neighbours, tuned, material.reader, self._quick]))

@@ -16,6 +16,7 @@ import numpy as np
 from adjudge.modules.learned.heads.head import Head
 from adjudge.modules.learned.heads.neighbours import Neighbours
 from adjudge.modules.learned.heads.shape import Shape
+from adjudge.modules.learned.heads.tagger import Words
 from adjudge.modules.learned.heads.text import Text
 from adjudge.modules.learned.names import Names, heading_of
 from adjudge.modules.learned.protocol import Learning
@@ -84,6 +85,9 @@ class Material:
 
     def _heading(self, words: str) -> Text:
         return self.reader.read(self._encode, words, None, None)
+
+    def words_of(self, texts: list[str]) -> Iterator[Words]:
+        return map(self.reader.words_of, self.encoder.encode_many(texts))
 
     def _label_hints(self) -> Iterator[Example]:
         for label, meaning in (self.shape.named or {}).items():
