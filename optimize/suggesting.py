@@ -8,7 +8,7 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-from adjudge.modules.choose import NONE_LABEL
+from adjudge.modules.choose import NONE_LABEL, Choose
 from adjudge.modules.core.decision import Decision
 from adjudge.modules.core.values import case_of, inputs_of
 from adjudge.modules.schema.case import Row
@@ -60,6 +60,8 @@ def suggest(
     suggested = []
     for row, result in zip(chosen, guesser.run_many(row.data for row in chosen), strict=True):
         guess = result.to_dict()["value"]
+        if is_table and isinstance(guesser, Choose) and guesser.many and guess is not None:
+            guess = "; ".join(guess) or NONE_LABEL
         # A column that had to be named keeps our name, so that the file compiles as it is.
         theirs = {ours: name for ours, name in row.columns.items() if name not in (columns or {}).values()}
         suggested.append(

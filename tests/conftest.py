@@ -18,6 +18,16 @@ settings.load_profile("quick")
 SMALL_MODEL = "local:HuggingFaceTB/SmolLM2-135M-Instruct"
 
 
+def thin_examples(folder, rows, *names):
+    """Copy example sets to `folder`/data, with about this many rows in a file."""
+    root = Path(__file__).parent.parent
+    for file in (file for name in names or "*" for file in root.glob(f"data/{name}/*.*")):
+        lines = file.read_bytes().splitlines(keepends=True)
+        step = max(1, len(lines) // rows) if file.suffix in (".csv", ".jsonl") else 1
+        (copy := folder / file.relative_to(root)).parent.mkdir(parents=True, exist_ok=True)
+        copy.write_bytes(b"".join(lines[::step]))
+
+
 @pytest.fixture(autouse=True, scope="module")
 def short_collections():
     """A full collection over every library that the suite has imported would pass for a missed deadline."""

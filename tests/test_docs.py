@@ -5,6 +5,7 @@ from pathlib import Path
 
 import dspy
 import pytest
+from conftest import thin_examples
 
 from adjudge.testing import ScriptedLM
 
@@ -25,7 +26,7 @@ def any_valid_reply(request):
     "page", [page for page in PAGES if "```python" in page.read_text()], ids=lambda p: p.name
 )
 def test_examples_run(page, tmp_path, monkeypatch):
-    (tmp_path / "data").symlink_to(ROOT / "data")
+    thin_examples(tmp_path, 360)
     monkeypatch.chdir(tmp_path)
     names = {"__name__": "docs"}
     with dspy.context(lm=ScriptedLM(any_valid_reply)):

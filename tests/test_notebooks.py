@@ -4,7 +4,7 @@ from pathlib import Path
 
 import nbformat
 import pytest
-from conftest import SMALL_MODEL
+from conftest import SMALL_MODEL, thin_examples
 from nbclient import NotebookClient
 
 ROOT = Path(__file__).parent.parent
@@ -16,12 +16,7 @@ KEPT_ROWS = 40
 def folder(tmp_path_factory):
     """A working folder beside thinned copies of the example sets."""
     root = tmp_path_factory.mktemp("thinned")
-    for file in (ROOT / "data").glob("*/*.*"):
-        lines = file.read_bytes().splitlines(keepends=True)
-        step = max(1, len(lines) // KEPT_ROWS) if file.suffix in (".csv", ".jsonl") else 1
-        copy = root / file.relative_to(ROOT)
-        copy.parent.mkdir(parents=True, exist_ok=True)
-        copy.write_bytes(b"".join(lines[::step]))
+    thin_examples(root, KEPT_ROWS)
     (root / "notebooks").mkdir()
     return root / "notebooks"
 

@@ -18,6 +18,7 @@ import numpy as np
 import pandas as pd
 import psutil
 import pytest
+from conftest import thin_examples
 from test_few_labels import TICKETS
 from test_server import serving
 
@@ -56,6 +57,7 @@ def wait_for(client, path, text):
 
 
 def test_the_pages_steps_run_in_order(cli, tmp_path):
+    thin_examples(tmp_path, 360, "tickets", "mail")
     blocks = re.findall(r"```sh\n(.*?)```", (ROOT / "docs/production.md").read_text(), re.DOTALL)
     said, versions = {}, []
     with contextlib.ExitStack() as stack:
@@ -141,6 +143,29 @@ def test_an_audit_counts_only_random_rows(folder, cli, tmp_path):
     assert done.returncode == 1 and done.stdout.startswith("broken")
 
 
+def test_an_audit_counts_new_types_as_errors_and_warns_of_repeats(folder):
+    with pytest.warns(adjudge.DataWarning) as warned:
+        found = adjudge.audit(adjudge.load(folder, lm="none"), [{"context": SURE, "expected": "Refund"}] * 9)
+    said = " ".join(str(each.message) for each in warned)
+    assert found["verdict"] == "broken" and '"Refund" in row 1' in said and "only 1 of the 9" in said
+
+
+def test_one_bad_label_does_not_spoil_a_log(folder, tmp_path):
+    program = adjudge.load(folder, lm="none", log=tmp_path / "log")
+    labels = [(program(context=SURE).id, label) for label in ("Billing", ["Billing", "Login"])]
+    with (tmp_path / "log").open("a") as log:
+        log.writelines(
+            json.dumps({"label_for": id, "expected": to, "random": True}) + "\n" for id, to in labels
+        )
+    with pytest.warns(adjudge.DataWarning, match="line 2 is skipped"):
+        assert adjudge.audit(program, tmp_path / "log")["answers"] == 1
+
+
+def test_the_encoders_library_is_told_to_send_no_telemetry(folder):
+    adjudge.load(folder, lm="none")(context="?")
+    assert os.environ["ORT_DISABLE_TELEMETRY"] == "1"
+
+
 def test_drift_is_noticed_and_can_withdraw_the_bound(folder):
     monitor = adjudge.Monitor(program := adjudge.load(folder, lm="none"), on_drift="pass")
     program.run_many(LIVE)
@@ -158,6 +183,7 @@ def test_live_checks_queue_disagreements_for_review(folder, cli, tmp_path):
     monitor = adjudge.Monitor(program, check_share=1, disagreements=tmp_path / "differ.jsonl")
     assert program(context=SURE).lm_calls == 0
     monitor.opinions["model"].finish()
+    assert monitor.opinions["model"].spent["lm_calls"] == 1
     assert 'the model said: "Login"' in cli("review", "differ.jsonl", stdin="\n").stdout
 
 
@@ -170,6 +196,9 @@ def test_a_worse_program_warns_or_is_refused_and_can_be_undone(folder, tmp_path)
     with pytest.warns(adjudge.DataWarning, match="adjudge rollback"):
         new.save(live)
     assert adjudge.rollback(live) == old.version == adjudge.load(live, lm="none")(context=SURE).version
+    new.save(tmp_path / "new")
+    with pytest.raises(adjudge.ProgramError, match="CLEARLY WORSE"):
+        adjudge.bundle(tmp_path / "new", out=live, refuse_worse=True)
     report = adjudge.evaluate(new, LIVE[20:], compare={"old": old}, progress=False)
     assert report.regressions("old")[0].startswith("overall") and len(report.regressions("old")) > 1
 

@@ -63,6 +63,13 @@ def test_several_labels_are_learnt_bounded_saved_and_reported(tmp_path):
     )
 
 
+def test_no_label_at_all_is_not_certified_unless_some_row_had_none(tmp_path):
+    program = compiled(adjudge.Choose(lm="none"), [row for row in tagged(THINGS) if row["expected"]])
+    assert program(context="my bike is broken").certified and not program(context="the lamp").certified
+    asked = adjudge.suggest(program, ["my pan is broken and the pan never arrived"], out=tmp_path / "ask.csv")
+    assert asked[0]["guess"] == "Delivery; Fault"
+
+
 def test_a_model_is_asked_for_several_labels():
     lm = ScriptedLM({"choices": ["Fault", "Refund"]}, {"choices": ["fault", "Billing", "Fault"]})
     result = adjudge.Choose(list(SAID), many=True, lm=lm)(context="x")
@@ -127,6 +134,7 @@ def test_the_model_writes_only_what_cannot_be_learnt(kind, capsys):
     )
     program = adjudge.compile(decision, rows, max_error=0.2)
     assert "summary, so the model writes that" in capsys.readouterr().err
+    assert "only a model can write summary" in program(context="my desk is broken").error
     program.configure(lm=(lm := ScriptedLM({"team": "Billing", "summary": "A broken desk"})))
     result = program(context="hello, my desk is broken")
     assert dict(result.value) == {"team": "Fault", "summary": "A broken desk"} and result.lm_calls == 1
@@ -189,6 +197,11 @@ def test_an_objects_fields_stay_apart_and_numbers_count(tmp_path):
     )
     strange = program(context={**row(5)["context"], "urgent": True})
     assert not strange.certified and "urgent" in strange.left_out[0]
+    usual = row(900)["context"]
+    amounts = (900, "$900", float("nan"), True, "many", None)
+    assert [program(context={**usual, "amount": each}).certified for each in amounts] == [True] * 2 + [
+        False
+    ] * 4
 
 
 def without_banner(text):

@@ -2,7 +2,10 @@
 
 import datetime
 import random
+from decimal import Decimal
+from typing import Literal
 
+import numpy as np
 import pydantic
 import pytest
 from test_real_decisions import THINGS, compiled, reloaded
@@ -10,6 +13,7 @@ from test_real_decisions import THINGS, compiled, reloaded
 import adjudge
 from adjudge.modules.learned.heads.words import AnyWords
 from adjudge.modules.learned.values.slots import Slot
+from adjudge.optimize.learned.descent import descend
 from adjudge.testing import ScriptedLM
 
 pytestmark = pytest.mark.filterwarnings("ignore:.*the same input")
@@ -113,6 +117,8 @@ def test_a_sign_or_a_scale_in_words_is_never_dropped():
         ("time", "9 in the evening", 1, {"21:00:00"}),
         ("time", "12:30 a.m.", 3, {"00:30:00"}),
         ("time", "3 I am free", 1, {"03:00:00", "15:00:00"}),
+        ("time", "7 o'clock in the evening", 1, {"19:00:00"}),
+        ("date", "Friday next week", 3, {"2031-04-04"}),
         ("date", "last month", 2, {"2031-02-01", "2031-02-25", "2031-02-28"}),
     ],
 )
@@ -140,3 +146,90 @@ def test_a_date_leaves_the_time_beside_it_to_its_own_field():
     ]
     result = compiled(adjudge.Fill(Visit, lm="none"), rows)(context="come tomorrow at 22:25 please", now=NOW)
     assert result.value == Visit(day="2031-03-26", at="22:25")
+
+
+class Payment(pydantic.BaseModel):
+    amount: Decimal
+    currency: Literal["USD", "EUR"]
+    minutes: int
+
+
+@pytest.fixture(scope="module")
+def payments():
+    chance, rows = random.Random(0), []
+    spans = {
+        "15 minutes": 15,
+        "45 min": 45,
+        "2 hours": 120,
+        "an hour": 60,
+        "half an hour": 30,
+        "90 minutes": 90,
+    }
+    for _ in range(70):
+        amount, span = Decimal(chance.randint(100, 9999)) / 100, chance.choice(list(spans))
+        said, value, code = chance.choice(
+            [
+                (f"${amount}", amount, "USD"),
+                (f"{amount} euros", amount, "EUR"),
+                (f"(${amount})", -amount, "USD"),
+            ]
+        )
+        rows.append(
+            {
+                "context": f"I paid {said} for the {chance.choice(THINGS)} and waited {span} at 4 pm",
+                "expected": {"amount": str(value), "currency": code, "minutes": spans[span]},
+            }
+        )
+    return compiled(adjudge.Fill(Payment, lm="none"), rows, bound="expected")
+
+
+@pytest.mark.parametrize(
+    ("paid", "waited", "amount", "minutes"),
+    [
+        ("$45.00", "25 minutes", "45", 25),
+        ("($45.00)", "half an hour", "-45", 30),
+        ("-$45.00", "4 hours", "-45", 240),
+        ("$-45.00", "2 hours", "-45", 120),
+        ("$.99", "twenty-five minutes", "0.99", 25),
+        ("1'250.50 euros", "2 hours", "1250.5", 120),
+        ("two hundred and five euros", "2 hours", "205", 120),
+    ],
+)
+def test_a_number_is_read_whole(payments, paid, waited, amount, minutes):
+    value = payments(context=f"I paid {paid} for the lamp and waited {waited} at 4 pm").value
+    assert (value.amount, value.minutes) == (Decimal(amount), minutes)
+
+
+@pytest.mark.parametrize("paid", ["$1.5k", "45.00 CHF", "CA$45.00", "99 cents", "$1 250,50"])
+def test_words_that_no_row_had_beside_a_value_lose_the_bound(payments, paid):
+    usual, strange = (
+        payments(context=f"I paid {each} for the lamp and waited 2 hours at 4 pm") for each in ("$4.50", paid)
+    )
+    assert usual.source == "learned" != strange.source
+
+
+def test_a_closed_field_is_learnt_from_one_word_and_few_rows():
+    class Scale(pydantic.BaseModel):
+        copies: int
+        place: Literal["staging", "production"] | None = None
+
+    forms = ["run {n} of the {thing} service{place}", "we need{place} {n} more workers for {thing}"]
+    chance, places = random.Random(0), [None, "staging", "production"]
+    rows = [
+        {
+            "context": chance.choice(forms).format(n=n, thing=thing, place=f" in {place}" if place else ""),
+            "expected": {"copies": n, "place": place},
+        }
+        for n, (thing, place) in enumerate(zip(THINGS * 3, places * 8, strict=False), 2)
+    ]
+    program = compiled(adjudge.Fill(Scale, lm="none"), rows)
+    text = "The sale starts soon, and the basket is slow, so run 4 of the basket service{}"
+    assert [
+        program(context=text.format(f" on {each}" if each else "")).value.place for each in places
+    ] == places
+
+
+def test_descent_finds_the_bottom_of_a_narrow_valley():
+    widths = np.geomspace(1, 1000, 30)
+    found = descend(lambda at: (float(widths @ (at - 1) ** 2), 2 * widths * (at - 1)), 30, 300)
+    assert found == pytest.approx(np.ones(30), abs=0.01)

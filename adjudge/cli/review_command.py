@@ -55,7 +55,7 @@ def _opened(path: Path, options: argparse.Namespace) -> tuple[Any, list[Any]]:
     """The decision, if one is known, and an entry for each row."""
     from adjudge.modules.catalog import SHIPPED
     from adjudge.optimize.dataset import working_copy
-    from adjudge.traffic.entries import entries_of_rows, is_log, read_log
+    from adjudge.traffic.entries import drop_unfit_labels, entries_of_rows, is_log, read_log
 
     if not is_log(path) and (options.target or options.types):
         program = working_copy(open_target(options.target or "choose", options), path)
@@ -64,7 +64,8 @@ def _opened(path: Path, options: argparse.Namespace) -> tuple[Any, list[Any]]:
         raise InputError(
             f"{path} is not a decision log. For other rows, name their decision with --target or --types."
         )
-    entries = [entry for _, entry in read_log(path, options.name, options.target)]
+    placed = read_log(path, options.name, options.target)
+    entries = [entry for _, entry in placed]
     kind, has_types = (
         entries[0]["decision"],
         options.types or all("types" in entry["inputs"] for entry in entries),
@@ -73,4 +74,6 @@ def _opened(path: Path, options: argparse.Namespace) -> tuple[Any, list[Any]]:
     decision = open_target(target, options) if target else None
     if decision is not None and decision.name != kind:
         raise InputError(f"{target} is a {decision.name} decision, and the log's entries are of {kind}")
+    if decision is not None:
+        drop_unfit_labels(decision, placed)
     return decision, entries

@@ -14,6 +14,7 @@ def add_to(commands: Any) -> None:
     parser.add_argument("program", metavar="PROGRAM")
     parser.add_argument("--out", required=True, metavar="DIR")
     parser.add_argument("--lm", metavar="LM", help="also pack this local model, such as local")
+    parser.add_argument("--refuse-worse", action="store_true", help="do not replace a clearly better program")
     parser.set_defaults(handler=_bundle)
     parser = commands.add_parser("rollback", help="swap a program with the one that it replaced")
     parser.add_argument("program", metavar="PROGRAM")
@@ -21,7 +22,7 @@ def add_to(commands: Any) -> None:
 
 
 def _bundle(options: argparse.Namespace) -> int:
-    adjudge.bundle(options.program, out=options.out, lm=options.lm)
+    adjudge.bundle(options.program, out=options.out, lm=options.lm, refuse_worse=options.refuse_worse)
     print(f"Bundled into {options.out}", file=sys.stderr)
     return 0
 

@@ -26,7 +26,7 @@ _SUMS = {
 class Metrics:
     def __init__(self) -> None:
         self.results: deque[tuple[str, Result[Any]]] = deque()
-        self._registry, self._counted = CollectorRegistry(), dict[Any, int]()
+        self._registry, self._counted = CollectorRegistry(), dict[Any, float]()
 
         def make(kind: Any, name: str, meaning: str, *labels: str, **options: Any) -> Any:
             return kind(f"adjudge_{name}", meaning, labels, registry=self._registry, **options)
@@ -82,9 +82,13 @@ class Metrics:
                 self._shift.labels(name, signal).set(share)
         for by, opinion in monitor.opinions.items():
             for outcome, count in opinion.counts.items():
-                key = name, version, by, outcome
-                self._opinions.labels(name, by, outcome).inc(max(0, count - self._counted.get(key, 0)))
-                self._counted[key] = count
+                self._raise_to(count, self._opinions.labels(name, by, outcome), name, version, by, outcome)
+            for key, amount in opinion.spent.items():
+                self._raise_to(amount, self._sums[key].labels(name), name, version, by, key)
+
+    def _raise_to(self, total: float, counter: Any, *key: str | None) -> None:
+        counter.inc(max(0, total - self._counted.get(key, 0)))
+        self._counted[key] = total
 
     def text(self) -> bytes:
         if not os.environ.get(SHARED_FOLDER):

@@ -4,10 +4,12 @@ from __future__ import annotations
 
 import math
 import os
+import warnings
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
+from adjudge.modules.choose import Choose
 from adjudge.modules.core.decision import Decision
 from adjudge.modules.core.values import labelled
 from adjudge.optimize.audit import digest
@@ -15,13 +17,13 @@ from adjudge.optimize.dataset import all_rows, located, may_certify, teachers_of
 from adjudge.optimize.evaluation.metrics import judge
 from adjudge.optimize.evaluation.sequential import RISK, alarm_at, running_interval
 from adjudge.optimize.unlabelled import open_rows
-from adjudge.runtime.errors import InputError, require_extra
+from adjudge.runtime.errors import DataWarning, InputError, require_extra
 from adjudge.runtime.rows import PlacedRow
-from adjudge.runtime.text import shorten
-from adjudge.traffic.entries import is_log, labelled_row, read_log
+from adjudge.runtime.text import quoted, shorten
+from adjudge.traffic.entries import drop_unfit_labels, is_log, labelled_row, read_log
 from adjudge.traffic.monitor import Monitor
 
-_LOOK_EVERY, _MOST_CLUSTERED = 50, 2000
+_LOOK_EVERY, _MOST_CLUSTERED, _MOST_REPEATS = 50, 2000, 2
 _CLUSTER_DISTANCE, _LEAST_CLUSTER, _SHOWN = 0.65, 5, 5
 
 
@@ -45,12 +47,20 @@ def audit(
     copy = without_model(working_copy(program, None))
     if isinstance(data, str | os.PathLike) and is_log(Path(data)):
         entries = read_log(Path(data), None, program.loaded_as)
+        drop_unfit_labels(copy, entries)
         data = [PlacedRow(place, labelled_row(entry)) for place, entry in entries if "label" in entry]
     rows, seen = (
         all_rows(copy, data, columns, encoding) if not (isinstance(data, list) and not data) else [],
         set(copy.compiled.seen.split()),
     )
     drawn = [row for row in rows if may_certify(row.data) and digest(copy, row.data) not in seen]
+    _as_none_if_unknown(copy, drawn)
+    if len(drawn) > _MOST_REPEATS * (different := len({digest(copy, row.data) for row in drawn})):
+        warnings.warn(
+            f"only {different:,} of the {len(drawn):,} rows differ, so they may be no random sample",
+            DataWarning,
+            stacklevel=2,
+        )
     for row in drawn:
         with located(row.place):
             labelled(copy, row.data)
@@ -81,6 +91,28 @@ def audit(
         "agreement_with": teachers_of(row.data for row in drawn),
     }
     return {**worst, **left_out, "budgets": tests}
+
+
+def _as_none_if_unknown(program: Decision[Any], rows: list[PlacedRow]) -> None:
+    """Inputs of a type that was never trained are a usual way for a bound to break."""
+    if not isinstance(program, Choose) or program.many or not program.types:
+        return
+    unknown: dict[str, str] = {}
+    for row in (row for row in rows if "types" not in row.data):
+        label = row.data.get("expected")
+        if isinstance(name := label.get("type") if isinstance(label, dict) else label, str) and name.strip():
+            try:
+                program.types.find(name, loosely=True)
+            except InputError:
+                unknown.setdefault(name, row.place)
+                row.data["expected"] = None
+    if unknown:
+        listed = "; ".join(
+            f"{shorten(quoted(name))} in {place}" for name, place in [*unknown.items()][:_SHOWN]
+        )
+        warnings.warn(
+            f"labels that are no type of the program count as none of them: {listed}", DataWarning, 3
+        )
 
 
 def drift(

@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 import warnings
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
 from adjudge.modules.core.decision import Decision
-from adjudge.modules.core.values import inputs_of, loggable
+from adjudge.modules.core.values import inputs_of, labelled, loggable
 from adjudge.modules.storage.log import LABEL_FOR, LOG_FORMAT, Entry, is_entry, name_for
 from adjudge.optimize.suggesting import unseen
 from adjudge.optimize.unlabelled import open_rows
@@ -68,6 +68,16 @@ def labelled_row(entry: Entry) -> dict[str, Any]:
     label = entry["label"]
     origin = {"labelled_by": "person", "picked": "random" if label.get("random") else "uncertain"}
     return {**entry["inputs"], "expected": label["expected"], **origin}
+
+
+def drop_unfit_labels(decision: Decision[Any], entries: Sequence[tuple[str, Entry]]) -> None:
+    """A server cannot check every label that is sent, and one bad label must not spoil a whole log."""
+    for place, entry in (each for each in entries if "label" in each[1]):
+        try:
+            labelled(decision, labelled_row(entry))
+        except InputError as error:
+            warnings.warn(f"the label sent for {place} is skipped: {error}", DataWarning, stacklevel=2)
+            del entry["label"]
 
 
 def entries_of_rows(

@@ -42,6 +42,7 @@ class SecondOpinion:
         self._waiting = queue.Queue[tuple[Row, Result[Any]]](_MOST_WAITING)
         self._working = threading.Lock()
         self.counts = {"compared": 0, "different": 0, "skipped": 0}
+        self.spent = dict.fromkeys(("lm_calls", "input_tokens", "output_tokens", "cost"), 0.0)
         self.differences: deque[Row] = deque(maxlen=_MOST_LISTED)
 
     def ask(self, inputs: Row, result: Result[Any]) -> None:
@@ -74,6 +75,8 @@ class SecondOpinion:
 
     def _compare(self, inputs: Row, result: Result[Any]) -> None:
         first, own, other = self._first, result.to_dict(), self._other()(**inputs).to_dict()
+        for name in self.spent:
+            self.spent[name] += other[name] or 0
         if self._by == "model" and other["source"] != "model":
             self.counts["skipped"] += 1
             return

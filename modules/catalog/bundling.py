@@ -9,16 +9,27 @@ from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Any
 
+from adjudge.modules.catalog.loading import load
+from adjudge.modules.core.upgrades import check_upgrade
 from adjudge.modules.learned.heads.calibration import Calibration
 from adjudge.modules.learned.heads.parts import Parts
 from adjudge.modules.storage.folder import check_writable, manifest_path, read_program, write_program
 from adjudge.runtime.bundles import CONTENTS, MODELS, open_bundle
-from adjudge.runtime.errors import InputError
+from adjudge.runtime.errors import InputError, ProgramError
 from adjudge.runtime.files import replacing
 
 
-def bundle(program: str | os.PathLike[str], *, out: str | os.PathLike[str], lm: str | None = None) -> None:
-    """Write a program folder that needs no network and no cache. `lm` names a local model to pack too."""
+def bundle(
+    program: str | os.PathLike[str],
+    *,
+    out: str | os.PathLike[str],
+    lm: str | None = None,
+    refuse_worse: bool = False,
+) -> None:
+    """Write a program folder that needs no network and no cache. `lm` names a local model to pack too.
+
+    As in `save`, replacing a clearly better program warns, or with `refuse_worse` raises.
+    """
     from adjudge.runtime.encoder.edition import DEFAULT_ENCODER, current_edition, find_edition, folder_name
 
     saved, folder = read_program(Path(program)), Path(out)
@@ -26,6 +37,8 @@ def bundle(program: str | os.PathLike[str], *, out: str | os.PathLike[str], lm: 
     check_writable(folder)
     if manifest_path(folder) == folder or (lm not in (None, "none") and str(lm).partition(":")[0] != "local"):
         raise InputError("a bundle is a folder, and only a local model can be packed in it")
+    if manifest_path(folder).exists():
+        _check_upgrade(Path(program), folder, refuse_worse)
     contents: dict[str, Any] = {"encoder": None, "lm": None}
     editions = []
     if "heads.npz" in saved["files"]:
@@ -59,3 +72,15 @@ def bundle(program: str | os.PathLike[str], *, out: str | os.PathLike[str], lm: 
     with replacing(folder / CONTENTS) as scratch:
         scratch.write_text(json.dumps(contents, indent=1))
     write_program(folder, saved)  # Last, since a server that watches the folder loads it at once.
+
+
+def _check_upgrade(program: Path, folder: Path, refuse_worse: bool) -> None:
+    try:
+        new = load(program, lm="none")
+    except ProgramError as error:  # It needs code of the caller's.
+        if refuse_worse:
+            raise ProgramError(
+                f"the new program cannot be compared with the one in {folder}: {error}"
+            ) from None
+    else:
+        check_upgrade(new, folder, refuse_worse)

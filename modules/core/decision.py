@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import os
 import sys
-import warnings
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import partial
 from pathlib import Path
@@ -21,13 +20,13 @@ from adjudge.modules.core.restoring import restore
 from adjudge.modules.core.result import Result
 from adjudge.modules.core.saving import described
 from adjudge.modules.core.spans import add_span
-from adjudge.modules.core.upgrades import shortfalls
+from adjudge.modules.core.upgrades import check_upgrade
 from adjudge.modules.core.values import inputs_of, labelled, loggable
 from adjudge.modules.schema.case import NO_ANSWER, Row
 from adjudge.modules.schema.signature_form import with_reasoning
 from adjudge.modules.storage.folder import is_program, version_of, write_program
 from adjudge.modules.storage.log import DecisionLog, Entry, name_for
-from adjudge.runtime.errors import DataWarning, InputError, ProgramError
+from adjudge.runtime.errors import InputError
 from adjudge.runtime.models import ModelSetting
 from adjudge.runtime.steps import adrive, drive
 
@@ -168,13 +167,7 @@ class Decision(dspy.Module, Hooks[T]):
         if save_program:
             super().save(path, save_program=True, **options)
         else:
-            if worse := shortfalls(self, Path(path)):
-                problem = f"the new program is CLEARLY WORSE than the one in {path}: {'; '.join(worse)}"
-                if refuse_worse:
-                    raise ProgramError(f"{problem}. Nothing was replaced.")
-                warnings.warn(
-                    f"{problem}. To undo this, run: adjudge rollback {path}", DataWarning, stacklevel=2
-                )
+            check_upgrade(self, Path(path), refuse_worse)
             write_program(Path(path), described(self))
             self.version = version_of(Path(path))
 

@@ -249,6 +249,8 @@ def _by_fallback(
         value, error = decision.late_answer(case) if ours else NO_ANSWER, error or str(late)
     if value is not NO_ANSWER:
         return Result(value=value, source="fallback", error=error)
+    if guess.part and not error:
+        error = f"only a model can write {', '.join(guess.part.left)}, and there is none (lm is none)"
     return Result(error=error or "no rule answers this, there is no model (lm is none), and no fallback")
 
 

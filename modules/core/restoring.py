@@ -158,7 +158,9 @@ def _check_hooks(folder: Path, program: Hooks[Any], saved: dict[str, Any]) -> No
     preprocess = program.callables.preprocess
     if (before := saved.get("preprocess")) != (preprocess and name_of(preprocess)):
         advice = (
-            "Pass it as preprocess= or --preprocess module:attr" if before else "Compile it again with yours"
+            "Pass that one as preprocess= or --preprocess module:attr"
+            if before
+            else "Compile it again with yours"
         )
         used = f"the preprocess {before}" if before else "no preprocess"
         raise ProgramError(f"{folder} was compiled with {used}. {advice}.")

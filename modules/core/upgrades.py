@@ -6,6 +6,7 @@ import contextlib
 import json
 import math
 import random
+import warnings
 from pathlib import Path
 from typing import Any
 
@@ -14,13 +15,21 @@ from adjudge.modules.core.values import labelled
 from adjudge.modules.schema.case import NO_ANSWER
 from adjudge.modules.storage.folder import is_program, read_program
 from adjudge.modules.storage.formats import EXAMPLES
-from adjudge.runtime.errors import AdjudgeError
+from adjudge.runtime.errors import AdjudgeError, DataWarning, ProgramError
 
 _MOST_ROWS, _LEAST_ROWS = 200, 30
 _LEAST_ERROR_GAP, _LEAST_COVERAGE_GAP = 0.03, 0.2
 
 
-def shortfalls(program: Hooks[Any], path: Path) -> list[str]:
+def check_upgrade(program: Hooks[Any], path: Path, refuse_worse: bool) -> None:
+    if worse := _shortfalls(program, path):
+        problem = f"the new program is CLEARLY WORSE than the one in {path}: {'; '.join(worse)}"
+        if refuse_worse:
+            raise ProgramError(f"{problem}. Nothing was replaced.")
+        warnings.warn(f"{problem}. To undo this, run: adjudge rollback {path}", DataWarning, stacklevel=3)
+
+
+def _shortfalls(program: Hooks[Any], path: Path) -> list[str]:
     try:
         saved = read_program(path) if is_program(path) else {}
         old, new = saved["record"]["learned"], program.compiled.record.get("learned") or {}

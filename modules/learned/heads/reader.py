@@ -14,6 +14,7 @@ import numpy as np
 from adjudge.modules.learned.heads.cleaning import new_and_quoted, with_emoji_named, without_noise
 from adjudge.modules.learned.heads.text import Text
 from adjudge.modules.learned.heads.words import AnyWords
+from adjudge.modules.schema.spellings import POINT, number_readings
 from adjudge.runtime.encoder.encoder import Encoded, Vectors
 from adjudge.runtime.text import plain, text_of, words
 
@@ -33,6 +34,7 @@ class Part:
     weight: float = 1.0
     values: list[Any] = field(default_factory=list)
     """A number's quantiles, or the categories."""
+    is_always_given: bool = False
 
     def passage(self, value: Any) -> str:
         new, quoted = new_and_quoted(text_of(value)) if value is not None else ("", "")
@@ -44,11 +46,15 @@ class Part:
 
     def rank(self, value: Any) -> int | None:
         if self.kind == "category":
-            return self.values.index(key) if (key := text_of(value).casefold()) in self.values else None
-        try:
-            return bisect.bisect(self.values, float(value))
-        except (TypeError, ValueError, OverflowError):
-            return None
+            key = text_of(value).strip().casefold()
+            return self.values.index(key) if key in self.values else None
+        number = None if "," in (text := text_of(value)) else number_readings(text).get(POINT)
+        return None if number is None else bisect.bisect(self.values, float(number))
+
+    def is_strange(self, value: Any) -> bool:
+        if value is None:
+            return self.is_always_given
+        return self.kind not in PASSAGES and self.rank(value) is None
 
     def vector(self, value: Any) -> Vectors:
         """Of a number or a category. Numbers of nearly the same rank get nearly the same."""
@@ -157,7 +163,7 @@ class Reader:
             f"{wording[:MOST_WORDING]}\0{' '.join(terms)}",
             None,
             sum(map(len, texts)),
-            bool(unknown),
+            bool(unknown) or any(part.is_strange(values.get(part.path)) for part in parts),
             left_out,
         )
 
@@ -166,5 +172,5 @@ def leaves(data: dict[str, Any], above: str = "") -> Iterator[tuple[str, Any]]:
     for key, value in data.items():
         if isinstance(value, dict):
             yield from leaves(value, f"{above}{key}.")
-        elif value not in (None, ""):
+        elif value not in (None, "") and value == value:  # pandas writes NaN for an empty cell.
             yield f"{above}{key}", value

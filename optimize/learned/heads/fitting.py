@@ -107,7 +107,7 @@ class Fitting:
             encoder_sha256=known.encoder_sha256,
             tuned=tuned is not None,
             **by_class(self._program, items, tried.trials),
-            wrong_by_field=by_field(tried.trials),
+            wrong_by_field={} if material.shape.named else by_field(tried.trials),
             parts={name.strip(): part.weight for name, part in material.reader.parts.items()},
             unlabelled_rows=len(material.pool.texts) if material.pool else 0,
             none_share=material.none_share,

@@ -111,7 +111,8 @@ class Material:
     def _neighbours(self) -> Neighbours:
         examples = [item.example for item in self.items]
         labels = [item.example.name if self.headings else item.row["expected"] for item in self.items]
-        return fit_neighbours(examples, labels, self.headings, self.settings.seed)
+        texts = [item.case.text for item in self.items]
+        return fit_neighbours(examples, texts, labels, self.headings, self.settings.seed)
 
     def _pool(self, unlabelled: list[Row]) -> Pool | None:
         program, labelled = self.program, {input_key(self.program, item.row) for item in self.items}

@@ -191,6 +191,10 @@ def _study(leaf: Leaf, rows: Sequence[Studied]) -> tuple[str, Slot]:
     most_missing = 0.5 if leaf.kind in NUMBERS else 0.2
     if is_few and len(missing) > most_missing * len(every) and "currency" not in slot.ways:
         return "closed", slot
+    values = [each.value for each, _ in missing]
+    is_in_item = leaf.within is not None and leaf.path
+    if is_in_item and values and values.count(usual := max(values, key=values.count)) > len(values) / 2 > 1:
+        slot.default, missing = [usual], [pair for pair in missing if pair[0].value != usual]
     if unexplained := [each for each, may_teach in missing if may_teach]:
         learn_phrases(
             slot,
@@ -198,13 +202,6 @@ def _study(leaf: Leaf, rows: Sequence[Studied]) -> tuple[str, Slot]:
             Counter(phrase for row in rows if row.may_teach for phrase in phrases_in(row.words)),
         )
     values = [each.value for each, _ in missing if not (slot.phrases and places_of(slot, each))]
-    if (
-        leaf.within is not None
-        and leaf.path
-        and values
-        and values.count(usual := max(values, key=values.count)) > len(values) / 2 > 1
-    ):
-        slot.default, values = [usual], [value for value in values if value != usual]
     return "found" if len(values) <= len(every) / 2 else "lost", slot
 
 

@@ -20,13 +20,17 @@ _LEAST_ROWS, _FOLDS = 20, 4
 
 
 def fit_neighbours(
-    examples: Sequence[Example], labels: Sequence[Any], headings: Sequence[Example], seed: int
+    examples: Sequence[Example],
+    texts: Sequence[str],
+    labels: Sequence[Any],
+    headings: Sequence[Example],
+    seed: int,
 ) -> Neighbours:
     kept = in_turns([example.name for example in examples], seed)
     vectors = np.array([each.text.encoded.vector for each in [*(examples[n] for n in kept), *headings]])
     return Neighbours(
         vectors.astype(np.float16).astype(np.float32),
-        [shorten(examples[n].text.encoded.text) for n in kept],
+        [shorten(texts[n]) for n in kept],
         [labels[n] for n in kept],
     )
 

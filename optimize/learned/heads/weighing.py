@@ -34,7 +34,7 @@ def parts_of(rows: Sequence[dict[str, Any]]) -> list[Part]:
         columns.items(), key=lambda each: -sum(len(text_of(value)) for value in each[1])
     )[:_MOST_FIELDS]:
         texts = [text_of(value) for value in values]
-        categories = sorted({text.casefold() for text in texts})
+        categories, is_whole = sorted({text.strip().casefold() for text in texts}), len(values) == len(rows)
         if (
             path
             and len(categories) > 2
@@ -44,13 +44,13 @@ def parts_of(rows: Sequence[dict[str, Any]]) -> list[Part]:
                 [float(number_readings(text)[POINT]) for text in texts],
                 np.linspace(0, 1, _QUANTILES + 1)[1:-1],
             )
-            parts.append(Part(path, "number", values=np.unique(cuts).tolist()))
+            parts.append(Part(path, "number", values=np.unique(cuts).tolist(), is_always_given=is_whole))
         elif (
             path
             and len(categories) <= min(_MOST_CATEGORIES, len(texts) / 3)
             and statistics.mean(len(text.split()) for text in texts) < 3
         ):
-            parts.append(Part(path, "category", values=categories))
+            parts.append(Part(path, "category", values=categories, is_always_given=is_whole))
         else:
             start = Part(path, "start")
             others = (Part(path, kind, 0.0) for kind in PASSAGES if kind != "start")
