@@ -6,6 +6,7 @@ import asyncio
 import contextlib
 import json
 from collections.abc import AsyncIterator, Callable, Mapping
+from functools import partial
 from typing import Any
 
 from fastapi import FastAPI, HTTPException, Request, Response
@@ -92,7 +93,7 @@ def create_app(
         if len(rows) > MOST_ROWS:
             raise HTTPException(413, f"a list holds at most {MOST_ROWS:,} rows")
         places = [f"row {n + 1}" for n in range(len(rows))]
-        results = await while_connected(request, lanes.decide(served[name].decision, rows, places))
+        results = await lanes.decide(served[name].decision, rows, places, partial(while_connected, request))
         metrics.results.extend((name, result) for result in results)
         if isinstance(body, list):
             return _json([result.to_dict() for result in results])

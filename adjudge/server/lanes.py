@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import asyncio
 import contextvars
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Awaitable, Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from functools import partial
@@ -38,7 +38,8 @@ class Lanes:
 
     def __init__(self, queue: int | None) -> None:
         self._queue, self.busy = queue, {"quick": 0, "model": 0}
-        self._pool = ThreadPoolExecutor(max(2, cpu_threads()), "adjudge")
+        self._threads = max(2, cpu_threads())
+        self._pool = ThreadPoolExecutor(self._threads, "adjudge")
 
     @contextmanager
     def _place_in(self, lane: str, places: int) -> Iterator[None]:
@@ -64,7 +65,9 @@ class Lanes:
             ]
 
     def at_once(self, decision: Decision[Any], row: Any) -> Result[Any] | None:
-        """A thread would take longer than the fast tier does."""
+        """A thread would take longer than the fast tier does. But in a rush, those behind it would starve."""
+        if self.busy["quick"] > self._threads:
+            return None
         try:
             result = (
                 path.at_once(decision, inputs := _inputs(decision, row)) if isinstance(row, dict) else None
@@ -74,24 +77,36 @@ class Lanes:
         return None if result is None else announce(decision, inputs, result)
 
     async def decide(
-        self, decision: Decision[Any], rows: Sequence[Row], places: Sequence[str]
+        self,
+        decision: Decision[Any],
+        rows: Sequence[Row],
+        places: Sequence[str],
+        watched: Callable[[Any], Awaitable[Any]] = lambda work: work,
     ) -> list[Result[Any]]:
-        """A request is taken whole, or refused before any of it is logged."""
+        """A request is taken whole, or refused before any of it is logged.
+
+        `watched` may cancel what is given to it. For one quick row, that costs more than it saves.
+        """
         inputs = [_inputs(decision, row) if isinstance(row, dict) else row for row in rows]
         turns = (
             partial(_without_model, decision, inputs[n : n + _ROWS_A_TURN])
             for n in range(0, len(rows), _ROWS_A_TURN)
         )
-        early = [each for turn in await self.quickly(*turns) for each in turn]
+        work = self.quickly(*turns)
+        early = [each for turn in await (work if len(rows) == 1 else watched(work)) for each in turn]
         if all(each is not None for each in early):
             return [_finished(decision, *each) for each in zip(inputs, early, places, strict=True)]
-        with self.with_the_model(decision):
-            return [
-                await _by_model(decision, row, place)
-                if each is None
-                else _finished(decision, row, each, place)
-                for row, each, place in zip(inputs, early, places, strict=True)
-            ]
+
+        async def in_turn() -> list[Result[Any]]:
+            with self.with_the_model(decision):
+                return [
+                    await _by_model(decision, row, place)
+                    if each is None
+                    else _finished(decision, row, each, place)
+                    for row, each, place in zip(inputs, early, places, strict=True)
+                ]
+
+        return list(await watched(in_turn()))
 
 
 def _inputs(decision: Decision[Any], row: Row) -> Row:
