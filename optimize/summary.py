@@ -71,7 +71,7 @@ def _fitting_lines(learned: dict[str, Any]) -> list[str]:
         lines.append(f"The rows do not look English: {scores}. It uses {learned['encoder']}.")
     if left := learned.get("left_to_model"):
         lines.append(
-            f"The texts do not state {', '.join(left)}, so the model writes that. Figures are for the rest."
+            f"It cannot learn {', '.join(left)}, so the model writes that. Figures are for the rest."
         )
     if learned.get("tuned"):
         lines.append(

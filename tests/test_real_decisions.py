@@ -115,16 +115,21 @@ class Summarise(dspy.Signature):
     summary: str = dspy.OutputField()
 
 
-@pytest.mark.parametrize("kind", ["fill", "decide", "own"])
+@pytest.mark.parametrize("kind", ["fill", "decide", "own", "own, with no summary in the rows"])
 def test_the_model_writes_only_what_cannot_be_learnt(kind, capsys):
     decision = {
         "fill": adjudge.Fill(Ticket),
         "decide": adjudge.Decide([Ticket, Line]),
-        "own": adjudge.Decision(Summarise),
-    }[kind]
+    }.get(kind) or adjudge.Decision(Summarise)
     decision.configure(lm="none")
     rows = [
-        {**row, "expected": {"team": row["expected"], "summary": f"Case number {n}"}}
+        {
+            **row,
+            "expected": {
+                "team": row["expected"],
+                **({} if "no summary" in kind else {"summary": f"Case number {n}"}),
+            },
+        }
         for n, row in enumerate(ROUTED)
     ]
     rows = (

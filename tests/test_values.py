@@ -12,6 +12,7 @@ from test_real_decisions import THINGS, compiled, reloaded
 
 import adjudge
 from adjudge.modules.learned.heads.words import AnyWords
+from adjudge.modules.learned.values.assembly import Found, assemble
 from adjudge.modules.learned.values.slots import Slot
 from adjudge.optimize.learned.descent import descend
 from adjudge.testing import ScriptedLM
@@ -227,6 +228,18 @@ def test_a_closed_field_is_learnt_from_one_word_and_few_rows():
     assert [
         program(context=text.format(f" on {each}" if each else "")).value.place for each in places
     ] == places
+
+
+@pytest.mark.parametrize(("prices", "items"), [([5, 11, 17], [0, 1, 2]), ([5, 17], [0, 2]), ([11], [1])])
+def test_a_value_joins_the_item_on_its_usual_side_though_the_next_is_nearer(prices, items):
+    name, price = Slot(["name"], ["lines"], "text"), Slot(["price"], ["lines"], "number", side=0.005)
+    found = [Found(name, n, 6 * n, 6 * n + 1) for n in range(3)] + [
+        Found(price, at, at, at + 1) for at in prices
+    ]
+    fields, is_whole = assemble(found, [name, price])
+    assert is_whole and {line["name"]: line["price"] for line in fields["lines"] if "price" in line} == dict(
+        zip(items, prices, strict=True)
+    )
 
 
 def test_descent_finds_the_bottom_of_a_narrow_valley():

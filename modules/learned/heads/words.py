@@ -18,7 +18,7 @@ from adjudge.runtime.encoder.encoder import Encoded
 _JOINED = r"\p{Han}\p{Hiragana}\p{Katakana}\p{Hangul}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}ー"
 _DIGITS = r"\d+(?:[.,]\d+|['’\u00a0\u2009\u202f]\d{3}\b)*|(?<=\p{Sc})\.\d+"
 WORD = regex.compile(rf"{_DIGITS}|[\p{{L}}--[{_JOINED}]][[\p{{L}}\p{{M}}]--[{_JOINED}]]*|(?!\s)\X", regex.V1)
-_JOINED_TEXT = regex.compile(f"[{_JOINED}]")
+JOINED_TEXT = regex.compile(f"[{_JOINED}]")
 LEAST_STEM = 3
 _CONTEXT, _LONGEST_NUMBER = 4, 14
 
@@ -61,7 +61,7 @@ class AnyWords(Words):
     def hints(self) -> list[list[str]]:
         kinds = ["^", *self.kinds, "$"]
         count = len(self.lower)
-        reach = _CONTEXT * (3 if _JOINED_TEXT.search(self.text) else 1)  # A word there is several characters.
+        reach = _CONTEXT * (3 if JOINED_TEXT.search(self.text) else 1)  # A word there is several characters.
         return [
             [
                 *(f"k {kinds[n + 1]}", f"kkk {' '.join(kinds[n : n + 3])}", f"end {min(count - n, 4)}"),

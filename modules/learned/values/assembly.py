@@ -2,13 +2,17 @@
 
 from __future__ import annotations
 
+import bisect
+import math
 from collections import defaultdict
 from collections.abc import Sequence
+from operator import itemgetter
 from typing import Any, NamedTuple
 
 from adjudge.modules.learned.values.slots import Slot
 
-_WRONG_SIDE = 4.0  # As far away as this many words.
+_WRONG_SIDE, _UNPLACED = 2.0, 1000.0  # In words of distance.
+_KEPT_WAYS = 4
 
 
 class Found(NamedTuple):
@@ -51,23 +55,36 @@ def _items(members: list[Found], slots: list[Slot]) -> tuple[list[Any], bool]:
     items: list[dict[str, Any]] = [{} for _ in anchors]
     for item, anchor in zip(items, anchors, strict=True):
         put(item, anchor.slot.path, anchor.value)
-    pairs = [
-        (_distance(each, anchor), n, m) for n, each in enumerate(others) for m, anchor in enumerate(anchors)
-    ]
-    placed, filled = set(), set()
-    for _, n, m in sorted(pairs):
-        if n not in placed and (m, *others[n].slot.path) not in filled:
-            put(items[m], others[n].slot.path, others[n].value)
-            placed.add(n)
-            filled.add((m, *others[n].slot.path))
+    placed = 0
+    for slot in slots:
+        for each, number in _matched([each for each in others if each.slot is slot], anchors):
+            put(items[number], slot.path, each.value)
+            placed += 1
     for item in items:
         for slot in (slot for slot in slots if slot.default):
             put(item, slot.path, slot.default[0])
-    return items, len(placed) == len(others)
+    return items, placed == len(others)
 
 
-def _distance(value: Found, anchor: Found) -> float:
-    before = value.slot.side or 0.0
+def _matched(values: list[Found], anchors: list[Found]) -> list[tuple[Found, int]]:
+    """Each of a slot's values with the item just before or after it, one to an item, at the least cost."""
+    starts = [anchor.start for anchor in anchors]
+    ways: dict[int, tuple[float, list[tuple[Found, int]]]] = {-1: (0.0, [])}  # By the last item taken.
+    for value in values:
+        following = bisect.bisect(starts, value.start)
+        further = {last: (cost + _UNPLACED, pairs) for last, (cost, pairs) in ways.items()}
+        for number in range(max(0, following - 1), min(following + 1, len(anchors))):
+            if free := [way for last, way in ways.items() if last < number]:
+                cost, pairs = min(free, key=itemgetter(0))
+                way = cost + _cost(value, anchors[number]), [*pairs, (value, number)]
+                further[number] = min(way, further.get(number, way), key=itemgetter(0))
+        ways = dict(sorted(further.items(), key=lambda each: each[1][0])[:_KEPT_WAYS])
+    return min(ways.values(), key=itemgetter(0))[1]
+
+
+def _cost(value: Found, anchor: Found) -> float:
+    """The words between them, and more for a side that the rows seldom show."""
+    before = value.slot.side or 0.5
     if value.end <= anchor.start:
-        return anchor.start - value.end + _WRONG_SIDE * (1 - before)
-    return value.start - anchor.end + _WRONG_SIDE * before
+        return anchor.start - value.end - _WRONG_SIDE * math.log(before)
+    return value.start - anchor.end - _WRONG_SIDE * math.log1p(-before)

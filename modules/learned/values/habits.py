@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import functools
+import re
 import unicodedata
 from collections import Counter
 from collections.abc import Iterator, Sequence
@@ -10,10 +11,11 @@ from dataclasses import dataclass
 from typing import Any
 
 from adjudge.modules.learned.values.dates import filler_words
-from adjudge.modules.learned.values.slots import NUMBERS, UNITS, Slot
+from adjudge.modules.learned.values.slots import DATED, NUMBERS, UNITS, Slot
 
 Placed = Sequence[tuple[Slot, int, int]]  # each value's slot, its first word, and the word after its last
 _REACH, _LEAST_USES = 3, 5
+_YEAR = re.compile(r"\d{4}|\d+[-/.]\d+[-/.]\d")
 _PUNCTUATION = frozenset(".,;:!?\"'’“”。、\uff0c\uff01\uff1f")
 
 
@@ -63,6 +65,8 @@ def _borders(words: Any, placed: Placed) -> Iterator[str]:
             yield from (f"{family} {step} {mark}" for mark in _beside(words, edge, step, covered, is_timed))
         if slot.kind == "time":
             yield from (f"clock {word}" for word in words.lower[start:end] if not word[0].isalnum())
+        elif slot.kind in DATED and "number" in words.kinds[start:end]:
+            yield f"year {bool(_YEAR.search(words.stretch(start, end)))}"
         elif not is_timed:
             yield f"{slot.path} {'money' in words.kinds[max(0, start - 1) : end + 1]}"
 
@@ -84,5 +88,5 @@ def _beside(words: Any, edge: int, step: int, covered: set[int], is_timed: bool)
         elif touches and word not in _PUNCTUATION:
             yield f"touching {word}"
         elif not (is_timed and (word == "," or word in filler_words(words.languages))):
-            yield from [word] * (is_timed and kind == "date" and len(word) > 2)
+            yield from [word] * (is_timed and kind == "date" and len(word) != 2)  # Not "we", for Wednesday.
             return

@@ -21,7 +21,7 @@ UNITS = {"seconds": 1, "minutes": 60, "hours": 3600, "days": 86_400, "weeks": 60
 FACTORS = {"negated": "-1", "hundredths": "0.01", "thousands": "1000", "millions": "1000000"}
 """The words around a number, such as brackets, "cents" or "k", say whether one of these applies."""
 _SIGN_AND_CURRENCY = regex.compile(r"(?:(?<!\w)[-\u2212]|\b(?i:minus) )\p{Lu}{0,3}\p{Sc} ?$")
-_MOST_WORDS, _NEARBY = 12, 4
+_MOST_WORDS, _NEARBY = 14, 4
 _LONGEST_NUMBER = 8
 
 

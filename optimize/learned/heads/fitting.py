@@ -24,7 +24,7 @@ from adjudge.optimize.learned.heads.doubts import doubtful_labels
 from adjudge.optimize.learned.heads.fit_quick import certify_in_tiers
 from adjudge.optimize.learned.heads.losses import by_class, by_field, floors_of
 from adjudge.optimize.learned.heads.material import Material
-from adjudge.optimize.learned.heads.study import Given, Study
+from adjudge.optimize.learned.heads.study import Given, Study, unlabelled_outputs
 from adjudge.optimize.learned.heads.trials import (
     FEW_ROWS,
     Item,
@@ -48,9 +48,11 @@ def fit_heads(
 ) -> Fitted:
     """With only unlabelled rows, `shapes` holds that of one of them."""
     program = job.program
-    usable = [
-        (n, parts) for n, row in enumerate(rows) if (parts := program.to_parts(cases[n], row["expected"]))
+    unlabelled = unlabelled_outputs(program, rows)
+    labels = [
+        {**row["expected"], **dict.fromkeys(unlabelled)} if unlabelled else row["expected"] for row in rows
     ]
+    usable = [(n, parts) for n, label in enumerate(labels) if (parts := program.to_parts(cases[n], label))]
     groups, held = bounds.split_for_calibration(
         program, [rows[n] for n, _ in usable], sum(n < first_dev for n, _ in usable), job.settings.seed
     )
@@ -61,7 +63,8 @@ def fit_heads(
         Given(rows[n], cases[n], shapes[n], parts[0], parts[1], place in teaching)
         for place, (n, parts) in enumerate(usable)
     ]
-    study = Study.of(given, {name: schema for each in shapes for name, schema in each.schemas.items()})
+    schemas = {name: schema for each in shapes for name, schema in each.schemas.items()}
+    study = Study.of(given, schemas, unlabelled)
     if shapes[0].given is not None and study.left and not any(plan.leaves for plan in study.plans.values()):
         return Fitted(
             {"skipped": f"no field can be learnt, as the texts do not state {', '.join(study.left)}"}

@@ -108,7 +108,7 @@ def _candidates(slot: Slot, words: AnyWords, value: Any) -> Iterator[Place]:
                 and not currencies(languages).get(words.lower[start])
             )
         if slot.kind not in NUMBERS or UNITS.keys() & slot.ways:
-            yield from _dated_stretches(words, is_number)
+            yield from _dated_stretches(words, is_number, _LONGEST_DATE + 5 * (slot.kind == "date-time"))
 
 
 def _is_inside_a_time(words: AnyWords, place: int) -> bool:
@@ -119,7 +119,7 @@ def _stretches(count: int, longest: int) -> Iterator[Place]:
     return ((start, start + size) for size in range(longest, 0, -1) for start in range(count - size + 1))
 
 
-def _dated_stretches(words: AnyWords, is_number: list[bool]) -> Iterator[Place]:
+def _dated_stretches(words: AnyWords, is_number: list[bool], longest: int) -> Iterator[Place]:
     known, fillers = date_words(words.languages), filler_words(words.languages)
     fits = [
         number or word in known or word[0].isdigit()
@@ -127,7 +127,7 @@ def _dated_stretches(words: AnyWords, is_number: list[bool]) -> Iterator[Place]:
     ]
     found = (
         (start, end)
-        for start, end in _stretches(len(fits), _LONGEST_DATE)
+        for start, end in _stretches(len(fits), longest)
         if all(fits[start:end]) and words.lower[start] not in fillers and words.lower[end - 1] not in fillers
     )
     # By letters, so that a day's name comes before a short word that could be one too.

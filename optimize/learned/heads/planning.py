@@ -138,7 +138,9 @@ def suffixes_of(
     )
 
 
-def settle(plans: Mapping[str, TypePlan], rows: Sequence[Studied]) -> tuple[dict[str, Slot], list[Located]]:
+def settle(
+    plans: Mapping[str, TypePlan], rows: Sequence[Studied], unlabelled: list[str]
+) -> tuple[dict[str, Slot], list[Located]]:
     """Keep in each plan only what can be learnt. Return the slots, and where each row states their values."""
     users: dict[Leaf, list[str]] = defaultdict(list)
     for name, plan in plans.items():
@@ -157,9 +159,8 @@ def settle(plans: Mapping[str, TypePlan], rows: Sequence[Studied]) -> tuple[dict
             [row for row in rows if row.name == name],
             {leaf.top for leaf in plan.leaves if fates.get(leaf) == "lost"},
         )
-        plan.left = sorted(
-            top for top in lost if sum(top in row.fields for row in own) >= _USUAL_SHARE * len(own)
-        )
+        usual = (top for top in lost if sum(top in row.fields for row in own) >= _USUAL_SHARE * len(own))
+        plan.left = sorted([*usual, *unlabelled])
         kept = (leaf for leaf in plan.leaves if leaf.top not in plan.left and fates.get(leaf) != "lost")
         plan.leaves = [leaf._replace(kind="closed") if fates.get(leaf) == "closed" else leaf for leaf in kept]
         plan.lists, plan.nulls = (

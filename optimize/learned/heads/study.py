@@ -4,17 +4,19 @@ from __future__ import annotations
 
 import datetime
 import json
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple
 
 import numpy as np
 
+from adjudge.modules.core.decision import Decision
 from adjudge.modules.learned.heads.cleaning import new_and_quoted, with_emoji_named
 from adjudge.modules.learned.heads.reader import MOST_WORDING, PASSAGES, Part, Reader, leaves
 from adjudge.modules.learned.heads.shape import Shape
 from adjudge.modules.learned.heads.words import AnyWords
+from adjudge.modules.learned.protocol import LEAST_ROWS
 from adjudge.modules.learned.values.dates import languages_of
 from adjudge.modules.learned.values.slots import Slot
 from adjudge.modules.schema.case import Row
@@ -60,7 +62,7 @@ class Study:
     """The values of the closed fields that are also learnt by their words."""
 
     @classmethod
-    def of(cls, given: Sequence[Given], schemas: Mapping[str, Schema]) -> Study:
+    def of(cls, given: Sequence[Given], schemas: Mapping[str, Schema], unlabelled: list[str]) -> Study:
         plans, now = {name: plan_of(schema) for name, schema in schemas.items()}, datetime.datetime.now()
         longest = max((len(each.case.text) for each in given), default=0)
         reader = Reader({}, [], min(max(2 * longest, _LEAST_READ), MOST_WORDING))
@@ -95,7 +97,7 @@ class Study:
             )
             for each, text in zip(given, texts, strict=True)
         ]
-        slots, located = settle(plans, rows)
+        slots, located = settle(plans, rows, unlabelled)
         if all(slot.kind == "text" and "currency" not in slot.ways for slot in slots.values()):
             reader.languages = []
         worded = _worded(plans, given)
@@ -155,6 +157,15 @@ class Study:
         return np.array(
             [[label in own for label in sorted(set[str]().union(*every))] for own in every], float
         )
+
+
+def unlabelled_outputs(program: Decision[Any], rows: Sequence[Row]) -> list[str]:
+    """Those of a Signature that next to no row gives, such as its reasoning. They are left to the model."""
+    if not program.asks_its_signature or len(names := program.form.output_names) == 1:
+        return []
+    counts = Counter(name for row in rows for name in program.form.outputs_of(row["expected"]))
+    rare = [name for name in names if counts[name] < LEAST_ROWS]
+    return rare if len(rare) < len(names) else []
 
 
 def _worded(plans: Mapping[str, TypePlan], given: Sequence[Given]) -> dict[Leaf, list[Any]]:

@@ -8,9 +8,11 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 from adjudge.modules.learned.heads.tagger import Span, Words
+from adjudge.modules.learned.heads.words import JOINED_TEXT, WORD
 from adjudge.modules.learned.values.slots import DATED, Slot
 
-_MOST_ROWS = 1500
+_MOST_ROWS, _MOST_COPIES = 1500, 2
+_FEW_VALUES, _MADE_UP_SHARE = 0.25, 0.4
 
 
 class Tagged(NamedTuple):
@@ -30,8 +32,23 @@ def swapped(
         for field, start, end in row.spans:
             values[kinds[field]].append(row.words.stretch(start, end))
     usable = [row for row in rows if row.spans]
-    chosen = chance.sample(usable, min(len(usable), _MOST_ROWS))
-    made = [_with_values(row, lambda field: chance.choice(values[kinds[field]])) for row in chosen]
+    chosen = chance.sample(usable * _MOST_COPIES, min(len(usable) * _MOST_COPIES, _MOST_ROWS))
+    # Without spaces a name is only a run of characters, and a few names would be learnt by heart.
+    repeated = {
+        kind: characters
+        for kind, slot in zip(kinds, slots, strict=True)
+        if slot.kind == "text" and len(set(values[kind])) < _FEW_VALUES * len(values[kind])
+        if (characters := [each for each in WORD.findall("".join(values[kind])) if JOINED_TEXT.match(each)])
+    }
+    every_character = [each for characters in repeated.values() for each in characters]
+
+    def value_for(field: int) -> str:
+        value = chance.choice(values[kinds[field]])
+        if kinds[field] not in repeated or chance.random() >= _MADE_UP_SHARE:
+            return value
+        return "".join(chance.choices(every_character, k=chance.randint(1, len(value) + 2)))
+
+    made = [_with_values(row, value_for) for row in chosen]
     for row, (_, places), words in zip(chosen, made, read([text for text, _ in made]), strict=True):
         starts, ends = ({span[side]: n + side for n, span in enumerate(words.spans)} for side in (0, 1))
         if all(start in starts and end in ends for _, start, end in places):  # It may have joined a word.
