@@ -20,6 +20,7 @@ RUNS = {
     "xsid-ja": (adjudge.Decide, "train.jsonl"),
     "snips": (adjudge.Decide, "train.jsonl"),
     "claims": (adjudge.Fill, "train.jsonl"),
+    "fill": (adjudge.Fill, "train.jsonl"),
     "mail": (adjudge.Choose, "train.jsonl"),
     "reports": (adjudge.Choose, "train.jsonl"),
 }

@@ -85,6 +85,8 @@ def compile(
     method = _optimizer(optimizer, demos, budget)
     demos, budget = demos or method.demos, budget or method.budget
     learner = LearnedOptimizer(**settings, seed=seed, progress=progress)
+    if isinstance(data, list) and not data and (unlabelled is not None or teacher is not None):
+        data = None
     program, rows, dev_rows = _start(decision, data, dev, learner.none_share, columns, encoding)
     pool = unlabelled_rows(program, unlabelled, columns, encoding)
     teaches_rows = teacher is not None and not method.share

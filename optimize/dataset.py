@@ -92,14 +92,19 @@ def located(place: str) -> Iterator[None]:
 def sound_rows(
     decision: Decision[Any], source: Any, columns: Mapping[str, str] | None, encoding: str | None = None
 ) -> Iterator[PlacedRow]:
-    skipped = []
+    skipped, has_any = [], False
     for row in rows_for(decision, source, columns, encoding):
         if row.problem:
             raise InputError(f"{row.place}: {row.problem}")
         if row.is_unanswered:
             skipped.append(row.place)
         else:
+            has_any = True
             yield row
+    if skipped and not has_any:
+        raise InputError(
+            f"none of the {len(skipped):,} suggested rows has a label yet; the first is {skipped[0]}"
+        )
     if skipped:
         message = f"{counted(len(skipped), 'suggested row')} skipped for no label; the first is {skipped[0]}"
         warnings.warn(message, DataWarning, stacklevel=2)

@@ -64,9 +64,10 @@ def suggest(
             guess = "; ".join(guess) or NONE_LABEL
         # A column that had to be named keeps our name, so that the file compiles as it is.
         theirs = {ours: name for ours, name in row.columns.items() if name not in (columns or {}).values()}
+        cells = {theirs.get(key, key): plain(cell) for key, cell in row.data.items()}
         suggested.append(
             {
-                **{theirs.get(key, key): plain(cell) for key, cell in row.data.items() if key not in _OURS},
+                **{name: cell for name, cell in cells.items() if str(name).strip().casefold() not in _OURS},
                 "guess": NONE_LABEL if is_table and guess is None and result.source else guess,
                 "label" if is_table else "expected": "",
                 "picked": "random" if random else "uncertain",

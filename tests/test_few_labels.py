@@ -149,6 +149,41 @@ def test_an_expected_share_out_of_scope_is_kept_to():
     )
 
 
+def test_broad_names_keep_most_of_their_inputs_in_scope():
+    results = adjudge.Choose(TEAMS, lm="none", allow_none=True).run_many(TEST[:100])
+    assert sum(result.value is None for result in results) < 20
+
+
+def test_names_that_say_nothing_of_the_rows_are_pointed_out():
+    with pytest.warns(adjudge.DataWarning, match="unlike every type's name"):
+        adjudge.compile(
+            adjudge.Choose(["Оплата", "Вход"], lm="none"), [], unlabelled=POOL[:40], progress=False
+        )
+
+
+def test_one_row_of_none_does_not_turn_many_inputs_away():
+    program = compiled([*TRAIN, {"context": POOL[0], "expected": None}])
+    assert sum(result.value is None for result in program.run_many(TEST)) < 0.02 * len(TEST)
+
+
+def test_only_rows_that_are_plainly_random_may_set_a_bound(tmp_path):
+    from adjudge.optimize.dataset import all_rows, may_certify
+
+    marks = ["Uncertain", "", " Random", "random"]
+    (path := tmp_path / "back.csv").write_text(
+        "Text,Guess,Label,Picked\n" + "".join(f"row {n},Login,Login,{mark}\n" for n, mark in enumerate(marks))
+    )
+    assert [may_certify(row.data) for row in all_rows(adjudge.Choose(TEAMS), path)] == [
+        False,
+        False,
+        True,
+        True,
+    ]
+    path.write_text("text,guess,label,picked\nhello,Login,,random\n")
+    with pytest.raises(adjudge.InputError, match="has a label yet"):
+        all_rows(adjudge.Choose(TEAMS), path)
+
+
 def test_wrong_labels_are_named():
     spoilt = [{**row, "expected": TEAMS[TEAMS.index(row["expected"]) - 1]} for row in TICKETS[:20]]
     named = {row["text"] for row in compiled([*spoilt, *TICKETS[20:300]]).record["learned"]["doubtful"]}

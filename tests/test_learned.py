@@ -314,7 +314,11 @@ def test_the_fewest_rows_that_can_certify(budget, rows):
 def test_the_crfs_gradient_matches_its_loss():
     chance = np.random.default_rng(0)
     loss = _Loss(
-        csr_matrix(np.eye(5, 3, dtype="f4")), chance.random((5, 2), "f4"), [[1, 2, 0], [0, 3]], fields=2
+        csr_matrix(np.eye(5, 3, dtype="f4")),
+        chance.random((5, 2), "f4"),
+        [[1, 2, 0], [0, 3]],
+        fields=2,
+        penalty=0.1,
     )
     weights = chance.normal(size=loss.size)
     assert loss(weights)[1] == pytest.approx(approx_fprime(weights, lambda w: loss(w)[0], 1e-3), abs=0.01)

@@ -125,7 +125,9 @@ def drift(
     """Replay a log or unlabelled rows past a `Monitor`, and cluster the inputs that it is least sure of."""
     monitor = Monitor(copy := without_model(working_copy(program, None)))
     if (found := monitor.drift()) is None:
-        raise InputError("the program has no record of its held-out rows to compare with. Compile it again.")
+        raise InputError(
+            "the program has no held-out rows to compare with. Compile it with more random rows."
+        )
     rows, first_alarm, passed_on = open_rows(copy, data, columns, encoding), None, []
     for start in range(0, len(rows), _LOOK_EVERY):
         batch = [row.data for row in rows[start : start + _LOOK_EVERY]]

@@ -77,7 +77,10 @@ class _Reading:
         if row.problem:
             return row
         data = dict(row.data)
-        if is_suggested := "guess" in data and "picked" in data:
+        names = {name.strip().casefold(): name for name in data if isinstance(name, str)}
+        if is_suggested := "guess" in names and "picked" in names:
+            # Only what is plainly marked as random may set a bound.
+            data["picked"] = "random" if _key(data.pop(names["picked"])) == "random" else "uncertain"
             data = {
                 key: unguarded(cell) if row.is_cells and isinstance(cell, str) else cell
                 for key, cell in data.items()

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import functools
 import logging
+import math
 from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any
 
@@ -14,13 +15,16 @@ if TYPE_CHECKING:
     from adjudge.runtime.encoder.encoder import Encoded, Encoder, Vectors
 
 MOST_NAMES = 1000
-UNRELATED_BELOW = 0.25
-"""A text whose cosine with every name is lower is about none of them."""
 SHARPNESS = 14.0
 """Makes rough probabilities of the scores."""
 _MOST_CHARACTERS = 2000
 _PHRASINGS = ("{}", "question about {}")
 _TOKEN_SHARE = 0.5
+
+
+def unrelated_below(count: int) -> float:
+    """A text whose cosine with every name is lower is about none of them. Fewer names are broader ones."""
+    return min(max(0.05 * (1 + math.log(count)), 0.1), 0.3)
 
 
 def heading_of(name: str, schema: Mapping[str, Any]) -> str:
@@ -65,7 +69,7 @@ class Names:
         return dict(zip(self.labels, self.scores(text).tolist(), strict=True))
 
     def is_unrelated(self, text: Encoded) -> bool:
-        return bool((self._vectors * text.vector).sum(1).max() < UNRELATED_BELOW)
+        return bool((self._vectors * text.vector).sum(1).max() < unrelated_below(len(self.labels)))
 
 
 class _DefaultEncoder:

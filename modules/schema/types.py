@@ -128,7 +128,7 @@ def read_type(item: Any, name: str | None = None) -> TypeSpec:
             raise InputError("a JSON Schema in a list of types needs a `title`; or pass {name: schema}")
         schema = dict(item)
         return TypeSpec(name, resolve(schema, schema))
-    raise InputError(f"a type must be a class or a JSON Schema, not {shorten(repr(item))}")
+    raise InputError(f"a type must be a name in quotes, a class or a JSON Schema, not {shorten(repr(item))}")
 
 
 class TypeSet(Mapping[str, TypeSpec]):

@@ -21,7 +21,7 @@ from adjudge.runtime.cores import cpu_threads
 from adjudge.runtime.encoder.encoder import DEFAULT_ENCODER, shared_encoder
 
 _FEWEST_A_PICK, _MOST_A_PICK = 3, 15  # Candidates, which are otherwise the least sure quarter.
-_MOST_REFITTED, _MOST_CHARACTERS = 2000, 2000
+_MOST_REFITTED, _MOST_CHARACTERS, _LEAST_TO_CORRECT = 2000, 2000, 10
 
 
 def _seeing(
@@ -75,8 +75,8 @@ class Picker:
 
     def correction(self, place: int) -> str | None:
         """The label that is now likeliest, if what was learnt has changed it."""
-        best = int(self._scores[place].argmax())
-        return self._names[best] if self._names and best != self._first[place].argmax() else None
+        best, is_enough = int(self._scores[place].argmax()), len(self._labelled) >= _LEAST_TO_CORRECT
+        return self._names[best] if is_enough and best != self._first[place].argmax() else None
 
     def pick(self, count: int) -> list[int]:
         """The least sure first."""

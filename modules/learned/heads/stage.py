@@ -173,6 +173,8 @@ class Heads(Stage):
         if not (outputs := self.scores(shape, case.text)):
             return why
         output, scores = next(iter(outputs.items()))
+        if shape.given is None and not self.calibration.has_types_of(shape):
+            return why  # Its scores are for other types.
         confidence = self.calibration.confidence(parts.refitted.predict(text, shape.given, shape.allow_none))
         chances = softmax(scores, _ROUGH_SHARPNESS) if confidence is None else softmax_to(scores, confidence)
         # An object's words are those of its main text, which is read alone for this.

@@ -34,7 +34,7 @@ from adjudge.runtime.encoder.encoder import Encoded, Encoder
 from adjudge.runtime.errors import DataWarning
 
 MOST_UNLABELLED = 12_000
-_LEAST_UNLABELLED, _BATCH_ROWS = 20, 256
+_LEAST_UNLABELLED, _BATCH_ROWS, _MOST_UNRELATED = 20, 256, 0.5
 _ENCODING_PERCENT, _LEAST_FOR_QUICK = 30, 1000
 _LONG_TERM_SHARE = 2.0  # An encoder blurs a long text, and its words stay sharp.
 
@@ -121,17 +121,20 @@ class Material:
         names = (
             Names(self.encoder, self.schemas) if self.headings and cases and not self.reader.parts else None
         )
-        vectors, by_names, texts = (
-            np.zeros((len(cases), self.neighbours.vectors.shape[-1]), np.float32),
-            [],
-            [],
-        )
+        vectors = np.zeros((len(cases), self.neighbours.vectors.shape[-1]), np.float32)
+        by_names, texts, unrelated = [], [], 0
         for place, text in enumerate(
             self._read([(case, program.shape_of(case) or self.shape) for case in cases.values()])
         ):
             vectors[place] = text.encoded.vector
             texts.append(text.encoded.text)
+            unrelated += bool(names and names.is_unrelated(text.encoded))
             by_names += [names.scores(text.encoded)] if names else []
+        if names and not self.items and unrelated > len(cases) * _MOST_UNRELATED:
+            problem = f"{unrelated / len(cases):.0%} of the unlabelled rows are unlike every type's name"
+            warnings.warn(
+                f"{problem}. Describe the types in the rows' language, or label some", DataWarning, 2
+            )
         is_kept = np.array([key not in labelled for key in cases], bool)
         if self.headings and all(item.example.name is not None for item in self.items):
             # Scope is a matter of traffic, where a text counts as often as it comes.

@@ -9,7 +9,7 @@ import numpy as np
 import scipy.special
 
 from adjudge.modules.learned.heads.neighbours import Neighbours, centred
-from adjudge.modules.learned.names import UNRELATED_BELOW
+from adjudge.modules.learned.names import unrelated_below
 from adjudge.optimize.learned.heads.fit_classifier import in_turns, kernel_ridge
 from adjudge.optimize.learned.heads.fit_head import Example
 from adjudge.runtime.encoder.encoder import Vectors
@@ -17,6 +17,7 @@ from adjudge.runtime.text import shorten
 
 USUAL_NONE_SHARE = 0.3
 _LEAST_ROWS, _FOLDS = 20, 4
+_LOW_SHARE, _TRAFFICS_SAY = 0.1, 2 / 3
 
 
 def fit_neighbours(
@@ -48,7 +49,7 @@ def fit_scope(kept: Neighbours, names: list[Any], unlabelled: Vectors, share: fl
     Rows of a type that a model was not shown stand in for texts of no type.
     """
     rows, answers = len(kept.texts), np.array([names.index(name) for name in [*kept.labels, *names]])
-    kept.scope_below = UNRELATED_BELOW
+    kept.scope_below = unrelated_below(len(names))
     is_measured = rows >= _LEAST_ROWS and len(names) > 1
     if is_measured:
         kept.weights = _model(kept.vectors, answers).weights
@@ -57,7 +58,7 @@ def fit_scope(kept: Neighbours, names: list[Any], unlabelled: Vectors, share: fl
         kept.scope_below = float(np.quantile(traffic, share))
         return share
     if not is_measured:
-        return float(np.mean(traffic < UNRELATED_BELOW)) if len(traffic) else USUAL_NONE_SHARE
+        return float(np.mean(traffic < kept.scope_below)) if len(traffic) else USUAL_NONE_SHARE
 
     def held_out(is_held: Any) -> list[float]:
         model = _model(kept.vectors[~is_held], answers[~is_held])
@@ -68,11 +69,14 @@ def fit_scope(kept: Neighbours, names: list[Any], unlabelled: Vectors, share: fl
     inside = np.concatenate([held_out(halves == half) for half in (0, 1)])
     folds = min(_FOLDS, len(names))
     outside = np.concatenate([held_out(answers % folds == fold) for fold in range(folds)])
-    if share is None:
-        share = _share_outside(inside, outside, traffic) if len(traffic) else USUAL_NONE_SHARE
+    assumed = USUAL_NONE_SHARE if share is None else share
     # Where the types are close to each other, the stand-ins are too hard to show any cut.
-    kept.scope_below = max(_best_cut(inside, outside, share), float(np.quantile(inside, share / 4)))
-    return share
+    cut = max(_best_cut(inside, outside, assumed), float(np.quantile(inside, assumed / 4)))
+    if len(traffic):
+        assumed = _share_outside(inside, traffic)
+        cut += _TRAFFICS_SAY * (float(np.quantile(traffic, assumed)) - cut)
+    kept.scope_below = cut
+    return assumed
 
 
 def _best_cut(inside: Any, outside: Any, share: float) -> float:
@@ -81,8 +85,7 @@ def _best_cut(inside: Any, outside: Any, share: float) -> float:
     return float(cuts[np.argmax((1 - share) * passing[0] - share * passing[1]), 0])
 
 
-def _share_outside(inside: Any, outside: Any, traffic: Any) -> float:
-    """The share under a cut, corrected for how often the cut is wrong on either side."""
-    cut = _best_cut(inside, outside, 0.5)
-    wrongly, rightly, seen = (float(np.mean(scores < cut)) for scores in (inside, outside, traffic))
-    return min(max((seen - wrongly) / max(rightly - wrongly, 0.1), 0.02), 0.6)
+def _share_outside(inside: Any, traffic: Any) -> float:
+    """How much more of the traffic than of the rows scores low."""
+    low = float(np.mean(traffic < np.quantile(inside, _LOW_SHARE)))
+    return min(max((low - _LOW_SHARE) / (1 - _LOW_SHARE), 0.02), 0.6)

@@ -26,7 +26,7 @@ FEW_ROWS = 3000
 """Up to here, every row is tried."""
 _FOLDS = 4
 _ENOUGH_TRIALS, _ENOUGH_NONE_TRIALS, _PLENTY_OF_TRIALS = 2000, 60, 20_000
-_LEAST_NONE_WEIGHT = 0.2
+_LEAST_NONE_WEIGHT, _MOST_A_ROW = 0.2, 0.01
 
 
 @dataclass(frozen=True)
@@ -155,11 +155,11 @@ def cross_validate(
 
 
 def _none_below(trials: Sequence[Trial]) -> float:
-    """People collect far fewer "none" rows than traffic brings, so those rows count for at least a fifth."""
+    """People collect far fewer "none" rows than traffic brings, so twenty of them count for a fifth."""
     is_none = np.array([trial.item.example.name is None for trial in trials])
     if is_none.all() or not is_none.any():
         return 0.0
-    share = max(_LEAST_NONE_WEIGHT, is_none.mean())
+    share = max(min(_LEAST_NONE_WEIGHT, _MOST_A_ROW * is_none.sum()), is_none.mean())
     chose_right = np.array([trial.prediction.name == trial.item.example.name for trial in trials])
     gains = np.where(is_none, share / is_none.sum(), -(1 - share) / (~is_none).sum() * chose_right)
     leads = np.array([trial.prediction.lead for trial in trials])
