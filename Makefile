@@ -7,7 +7,7 @@ FOLDERS := signatures modules optimize data
 INSTALL := $(BIN)/pip install --quiet --no-compile
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: demo test lint types programs notebooks
+.PHONY: demo test imports lint types programs notebooks
 
 $(VENV)/.local: pyproject.toml
 	$(PYTHON) -m venv $(VENV)
@@ -36,8 +36,13 @@ notebooks: $(VENV)/.all
 	done
 
 # Two workers of one thread each, since threads that share a core spin while they wait.
-test: lint types
+test: $(VENV)/.all
+	$(MAKE) --jobs 2 types imports lint
 	ADJUDGE_THREADS=1 OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses 2 --dist loadfile --no-loadscope-reorder
+
+# While mypy takes one core, the other compiles what both workers would each have to.
+imports: $(VENV)/.all
+	$(BIN)/pytest --collect-only --quiet --quiet
 
 lint: $(VENV)/.all
 	$(BIN)/ruff check .

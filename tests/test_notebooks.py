@@ -1,14 +1,17 @@
-"""Each notebook runs to its end and draws its plot, on the small model and a few rows."""
+"""Each notebook runs to its end and draws its plot, on a scripted model and a few rows."""
 
 from pathlib import Path
 
 import nbformat
 import pytest
-from conftest import SMALL_MODEL, thin_examples
+from conftest import thin_examples
 from nbclient import NotebookClient
 
 ROOT = Path(__file__).parent.parent
-REDUCED = f'\nLM, ROWS, OPTIMIZERS, BUDGETS = "{SMALL_MODEL}", 1, ["labeled"], [0.3]'
+REDUCED = """
+from adjudge.testing import ScriptedLM
+LM, ROWS, OPTIMIZERS, BUDGETS = ScriptedLM({"choice": "Billing"}), 1, ["labeled"], [0.3]
+"""
 KEPT_ROWS = 40
 
 
@@ -17,6 +20,7 @@ def folder(tmp_path_factory):
     """A working folder beside thinned copies of the example sets."""
     root = tmp_path_factory.mktemp("thinned")
     thin_examples(root, KEPT_ROWS)
+    thin_examples(root, 8, "fill")  # Too few to learn from, which other tests cover.
     (root / "notebooks").mkdir()
     return root / "notebooks"
 
