@@ -53,9 +53,10 @@ def audit(
         all_rows(copy, data, columns, encoding) if not (isinstance(data, list) and not data) else [],
         set(copy.compiled.seen.split()),
     )
-    drawn = [row for row in rows if may_certify(row.data) and digest(copy, row.data) not in seen]
+    keyed = [(digest(copy, row.data), row) for row in rows if may_certify(row.data)]
+    drawn = [row for key, row in keyed if key not in seen]
     _as_none_if_unknown(copy, drawn)
-    if len(drawn) > _MOST_REPEATS * (different := len({digest(copy, row.data) for row in drawn})):
+    if len(drawn) > _MOST_REPEATS * (different := len({key for key, _ in keyed} - seen)):
         warnings.warn(
             f"only {different:,} of the {len(drawn):,} rows differ, so they may be no random sample",
             DataWarning,

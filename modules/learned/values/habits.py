@@ -11,7 +11,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from adjudge.modules.learned.values.dates import filler_words
-from adjudge.modules.learned.values.slots import DATED, NUMBERS, UNITS, Slot
+from adjudge.modules.learned.values.slots import DATED, NUMBERS, Slot
 
 Placed = Sequence[tuple[Slot, int, int]]  # each value's slot, its first word, and the word after its last
 _REACH, _LEAST_USES = 3, 5
@@ -59,7 +59,7 @@ def _mark(words: Any, place: int) -> str:
 def _borders(words: Any, placed: Placed) -> Iterator[str]:
     covered = _covered(placed)
     for slot, start, end in (each for each in placed if each[0].kind != "text"):
-        is_timed = slot.kind not in NUMBERS or not UNITS.keys().isdisjoint(slot.ways)
+        is_timed = slot.kind not in NUMBERS or bool(slot.units)
         family = "time" if is_timed else "number"
         for edge, step in ((start, -1), (end - 1, 1)):
             yield from (f"{family} {step} {mark}" for mark in _beside(words, edge, step, covered, is_timed))

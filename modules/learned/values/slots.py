@@ -43,6 +43,11 @@ class Slot:
     side: float | None = None
     """How often it stands before the slot that each item of its list has. None for that slot itself."""
 
+    @property
+    def units(self) -> set[str]:
+        """Those of time that a number is read in."""
+        return UNITS.keys() & self.ways
+
     def readings(self, words: Any, start: int, end: int, now: datetime.datetime) -> dict[str, Any]:
         """JSON values, by convention."""
         written = words.stretch(start, end)
@@ -85,7 +90,7 @@ class Slot:
         return {key: part(each.replace(microsecond=0)).isoformat() for key, each in moments.items()}
 
     def _numbers(self, written: str, before: str, languages: tuple[str, ...]) -> dict[str, Any]:
-        sign, units = -1 if _SIGN_AND_CURRENCY.search(before) else 1, UNITS.keys() & self.ways
+        sign = -1 if _SIGN_AND_CURRENCY.search(before) else 1
         numbers = {key: sign * each for key, each in numbers_in(written, languages).items()}
         numbers |= {
             f"{key} {way}": each * Decimal(FACTORS[way])
@@ -93,8 +98,8 @@ class Slot:
             for way in self.ways
             if way in FACTORS
         }
-        if not numbers and units and (span := dates.duration_of(written, languages)):
-            numbers = {way: Decimal(int(span.total_seconds())) / UNITS[way] for way in sorted(units)}
+        if not numbers and self.units and (span := dates.duration_of(written, languages)):
+            numbers = {way: Decimal(int(span.total_seconds())) / UNITS[way] for way in sorted(self.units)}
         if self.kind == "amount":
             return {key: str(each) for key, each in numbers.items()}
         return {
@@ -143,7 +148,7 @@ class Slot:
 
     def whole(self, words: Any, start: int, end: int) -> tuple[int, int]:
         """With a sign, scale or unit that the tagger has left beside a number: it changes the value."""
-        is_span = self.kind == "duration" or not UNITS.keys().isdisjoint(self.ways)
+        is_span = self.kind == "duration" or self.units
         lacks_unit = is_span and words.kinds[end - 1 : end + 1] == ["number", "date"]
         if lacks_unit and dates.duration_of(words.stretch(start, end + 1), words.languages):
             return start, end + 1

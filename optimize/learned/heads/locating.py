@@ -107,7 +107,7 @@ def _candidates(slot: Slot, words: AnyWords, value: Any) -> Iterator[Place]:
                 and (is_number[start] or is_number[start + 1])
                 and not currencies(languages).get(words.lower[start])
             )
-        if slot.kind not in NUMBERS or UNITS.keys() & slot.ways:
+        if slot.kind not in NUMBERS or slot.units:
             yield from _dated_stretches(words, is_number, _LONGEST_DATE + 5 * (slot.kind == "date-time"))
 
 
